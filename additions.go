@@ -74,9 +74,16 @@ func (m *Model) With(a Additions) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	further := slices.DeleteFunc(slices.Concat(facts[:]...), func(t graph.Triple) bool {
+		return int(max(t.Head, t.Tail)) < m.view.Entities() && m.view.Has(t)
+	})
+	slices.SortFunc(further, graph.Compare)
+	further = slices.Compact(further)
+	memo := *m.memo
+	memo.furtherFacts += len(further)
 	return &Model{
 		folder: m.folder, settings: m.settings, graph: m.graph, tokenizer: m.tokenizer, model: m.model, device: m.device, threads: m.threads,
-		view: m.view.With(entities, slices.Concat(facts[:]...)), memo: m.memo, predictors: map[model.Reading]search.Model{},
+		view: m.view.With(entities, further), memo: &memo, predictors: map[model.Reading]search.Model{},
 	}, nil
 }
 
@@ -87,6 +94,9 @@ func (m *Model) NewEntities() (terms []Term) {
 	}
 	return terms
 }
+
+// FurtherFacts counts the facts that [Model.With] has added. Those that the graph had do not count.
+func (m *Model) FurtherFacts() int { return m.furtherFacts }
 
 // resolve returns the entities that g lacks, and the facts of each split, with those entities numbered after g's.
 func (a Additions) resolve(g *graph.Graph) (entities []NewEntity, facts [graph.Test + 1][]graph.Triple, err error) {
@@ -102,10 +112,13 @@ func (a Additions) resolve(g *graph.Graph) (entities []NewEntity, facts [graph.T
 			add(e)
 		}
 	}
+	described := g.With(entities, nil)
 	entity := func(text string) (int32, error) {
 		if _, listed := numbers[text]; !listed {
-			if len(lookUp(text, g.FindEntities)) > 0 {
-				return findEntity(g, text)
+			for _, view := range []*graph.Graph{g, described} { // The name of a new entity does not displace an old one's.
+				if len(lookUp(text, view.FindEntities)) > 0 {
+					return findEntity(view, text)
+				}
 			}
 			add(NewEntity{ID: text})
 		}

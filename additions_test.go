@@ -44,6 +44,10 @@ func TestANewEntityCanAskAndAnswer(t *testing.T) {
 	if len(grown.NewEntities()) != 5 {
 		t.Errorf("the new entities are %v", grown.NewEntities())
 	}
+	byName := must(m.With(kith.Additions{Entities: []kith.NewEntity{{ID: "x1", Name: "Lone"}}, Facts: []kith.Query{{Head: "Lone", Relation: "in town", Tail: "town 4"}}}))
+	if e := must(byName.Entity("x1", 1)); e.Degree != 1 || len(byName.NewEntities()) != 1 {
+		t.Errorf("a fact that names a new entity gave %+v, among %v", e, byName.NewEntities())
+	}
 	_, err := m.Predict(t.Context(), kith.Query{Head: "stall", Relation: "sells"}, kith.PredictOptions{})
 	wantError(t, err, "no entity")
 	_, err = m.With(kith.Additions{Facts: []kith.Query{{Head: "shop 1", Relation: "rents", Tail: "shop 2"}}})

@@ -1,6 +1,7 @@
 package kith_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -247,14 +248,27 @@ func TestConfidencesAreKeptButNeverStale(t *testing.T) {
 	writeCensus(data)
 	_, other := trainOn(t, []string{data}, kith.Recipe{Steps: 2})
 	check(other)
+	whole := must(os.ReadFile(file))
+	flipped := func(after string) func() error { // A digit stays a digit, so only a checksum can tell.
+		damaged := slices.Clone(whole)
+		start := bytes.Index(damaged, []byte(after))
+		damaged[start+bytes.IndexAny(damaged[start:], "0123456789")] ^= 1
+		return func() error { return os.WriteFile(file, damaged, 0o644) }
+	}
 	for name, spoil := range map[string]func() error{
-		"another model's": func() error { return os.Rename(filepath.Join(other, "confidence-new.json"), file) },
-		"damaged":         func() error { return os.WriteFile(file, []byte("{"), 0o644) },
-		"unwritable":      func() error { return errors.Join(os.Remove(file), os.Mkdir(file, 0o755)) },
+		"flipped in a weight":   flipped(`"scale"`),
+		"flipped in its key":    flipped(`"key"`),
+		"flipped in its format": flipped(`"format"`),
+		"another model's":       func() error { return os.Rename(filepath.Join(other, "confidence-new.json"), file) },
+		"cut short":             func() error { return os.WriteFile(file, whole[:len(whole)/2], 0o644) },
+		"unwritable":            func() error { return errors.Join(os.Remove(file), os.Mkdir(file, 0o755)) },
 	} {
 		must(0, errors.Join(os.RemoveAll(file), os.WriteFile(file, nil, 0o644), spoil()))
 		if got := check(dir); got != first {
 			t.Errorf("with a file that is %s, got %v, want %v", name, got, first)
+		}
+		if kept, err := os.ReadFile(file); name != "unwritable" && !bytes.Equal(kept, whole) {
+			t.Errorf("a file that is %s was not rebuilt: %v", name, err)
 		}
 	}
 }

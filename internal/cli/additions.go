@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,13 +14,14 @@ import (
 	"kith/internal/formats"
 )
 
-// additions are the flags that give a model further facts and new entities.
-type additions struct {
+// modelFlags say what a model computes on, and give it further facts and new entities.
+type modelFlags struct {
+	hardware        kith.Hardware
 	files, entities []string
 	reading         kith.ImportOptions
 }
 
-func (a *additions) addFlags(flags *pflag.FlagSet) {
+func (a *modelFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&a.files, "facts", nil, "`file` of further facts, which may bring new entities; may be repeated")
 	flags.StringArrayVar(&a.reading.Names, "names", nil, "`file` of the new entities' ids and names")
 	flags.StringArrayVar(&a.reading.Descriptions, "descriptions-file", nil, "`file` of the new entities' ids and descriptions")
@@ -27,6 +29,21 @@ func (a *additions) addFlags(flags *pflag.FlagSet) {
 	if flags.Lookup("encoding") == nil {
 		addRowFlags(flags, new(formats.Options))
 	}
+	addHardwareFlags(flags, &a.hardware)
+}
+
+// use opens a model for as long as work takes.
+func (a *modelFlags) use(cmd *cobra.Command, path string, work func(*kith.Model) error) error {
+	opened, err := openModel(cmd, path, a.hardware)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	m, err := a.extend(cmd, opened)
+	if err != nil {
+		return err
+	}
+	return work(m)
 }
 
 // readAdditions reads files as the command's flags for tables say, and tells what it left out.
@@ -48,8 +65,8 @@ func readAdditions(cmd *cobra.Command, files []string, o kith.ImportOptions) (*k
 	return added, nil
 }
 
-// apply returns m with the additions, if there are any, and tells what is new so that a typing slip shows.
-func (a *additions) apply(cmd *cobra.Command, m *kith.Model) (_ *kith.Model, err error) {
+// extend returns m with the additions, if there are any, and tells what is new so that a typing slip shows.
+func (a *modelFlags) extend(cmd *cobra.Command, m *kith.Model) (_ *kith.Model, err error) {
 	added := new(kith.Additions)
 	switch {
 	case len(a.files) > 0:
@@ -65,13 +82,13 @@ func (a *additions) apply(cmd *cobra.Command, m *kith.Model) (_ *kith.Model, err
 		added.Entities = append(added.Entities, kith.NewEntity{ID: name})
 	}
 	if m, err = m.With(*added); err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.Join(a.files, ", "), err)
+		return nil, fmt.Errorf("%s: %w", cmp.Or(strings.Join(a.files, ", "), "--new"), err)
 	}
 	var names []string
 	for _, entity := range m.NewEntities() {
 		names = append(names, entity.String())
 	}
 	numbers.Fprintf(cmd.ErrOrStderr(), "Further facts: %d. New entities: %d. %s\n",
-		len(added.Facts)+len(added.Valid)+len(added.Test), len(names), printable(text.Snip(strings.Join(names, ", "), 100, "…")))
+		m.FurtherFacts(), len(names), printable(text.Snip(strings.Join(names, ", "), 100, "…")))
 	return m, nil
 }

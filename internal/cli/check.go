@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +14,7 @@ import (
 func checkCommand() *cobra.Command {
 	var o kith.AuditOptions
 	var reading formats.Options
-	var hardware kith.Hardware
-	var further additions
+	var model modelFlags
 	var output findingsOutput
 	var wrong string
 	cmd := &cobra.Command{
@@ -42,25 +42,19 @@ be true as to be a wrong one with an entity of the right kind at each end.`,
 			if err := output.open(cmd.OutOrStdout()); err != nil {
 				return err
 			}
-			m, err := openModel(cmd, args[0], hardware)
-			if err != nil {
-				return err
-			}
-			defer m.Close()
-			if m, err = further.apply(cmd, m); err != nil {
-				return err
-			}
-			warnUncalibrated(cmd, m)
-			if len(args) == 2 {
-				return checkFile(cmd, m, args[1], wrong, reading, &output)
-			}
-			meter := newMeter(cmd.ErrOrStderr())
-			o.Progress = meter.count("entities")
-			findings, err := m.Audit(cmd.Context(), o)
-			if meter.stop(); err != nil {
-				return err
-			}
-			return output.print(findings)
+			return model.use(cmd, args[0], func(m *kith.Model) error {
+				warnUncalibrated(cmd, m)
+				if len(args) == 2 {
+					return checkFile(cmd, m, args[1], wrong, reading, &output)
+				}
+				meter := newMeter(cmd.ErrOrStderr())
+				o.Progress = meter.count("entities")
+				findings, err := m.Audit(cmd.Context(), o)
+				if meter.stop(); err != nil {
+					return err
+				}
+				return output.print(findings)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -70,22 +64,18 @@ be true as to be a wrong one with an entity of the right kind at each end.`,
 	flags.StringVar(&wrong, "wrong", "", "`file` of facts known to be wrong, to calibrate on")
 	output.addFlags(cmd)
 	addRowFlags(flags, &reading)
-	further.addFlags(flags)
-	addHardwareFlags(flags, &hardware)
-	return cmd
+	model.addFlags(flags)
+	return strict(cmd)
 }
 
 func checkFile(cmd *cobra.Command, m *kith.Model, path, wrong string, reading formats.Options, output *findingsOutput) error {
 	check := m.Check
 	if wrong != "" {
-		// One batch holds them all, or enough to be refused.
-		if err := streamRows(cmd, wrong, reading, kith.MaxWrong+1, func(facts []kith.Query) ([]error, error) {
-			checker, err := m.Against(cmd.Context(), facts)
-			check = checker.Check
-			return nil, err
-		}); err != nil {
+		checker, err := against(cmd, m, wrong, reading)
+		if err != nil {
 			return err
 		}
+		check = checker.Check
 	}
 	return streamRows(cmd, path, reading, mostRows, func(facts []kith.Query) ([]error, error) {
 		results, errs := check(cmd.Context(), facts)
@@ -100,4 +90,19 @@ func checkFile(cmd *cobra.Command, m *kith.Model, path, wrong string, reading fo
 		}
 		return errs, output.print(findings)
 	})
+}
+
+// against calibrates on a file of wrong facts.
+func against(cmd *cobra.Command, m *kith.Model, path string, reading formats.Options) (checker *kith.Checker, err error) {
+	// One batch holds them all, or enough to be refused.
+	err = streamRows(cmd, path, reading, kith.MaxWrong+1, func(facts []kith.Query) (_ []error, err error) {
+		if checker, err = m.Against(cmd.Context(), facts); err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+		return nil, err
+	})
+	if err == nil && checker == nil {
+		err = fmt.Errorf("%s has no facts to calibrate on: leave out --wrong", path)
+	}
+	return checker, err
 }

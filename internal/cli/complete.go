@@ -10,8 +10,7 @@ import (
 
 func completeCommand() *cobra.Command {
 	var o kith.CompleteOptions
-	var hardware kith.Hardware
-	var further additions
+	var model modelFlags
 	var output findingsOutput
 	cmd := &cobra.Command{
 		Use:   "complete MODEL [ENTITY...]",
@@ -28,25 +27,19 @@ if the graph lacks one true fact in ten.`,
 			if err := output.open(cmd.OutOrStdout()); err != nil {
 				return err
 			}
-			m, err := openModel(cmd, args[0], hardware)
-			if err != nil {
-				return err
-			}
-			defer m.Close()
-			if m, err = further.apply(cmd, m); err != nil {
-				return err
-			}
-			warnUncalibrated(cmd, m)
-			meter := newMeter(cmd.ErrOrStderr())
-			o.Progress = meter.count("entities")
-			findings, err := m.Complete(cmd.Context(), args[1:], o)
-			if meter.stop(); err != nil {
-				return err
-			}
-			if len(findings) == 0 {
-				fmt.Fprintln(cmd.ErrOrStderr(), "No fact seems to be missing.")
-			}
-			return output.print(findings)
+			return model.use(cmd, args[0], func(m *kith.Model) error {
+				warnUncalibrated(cmd, m)
+				meter := newMeter(cmd.ErrOrStderr())
+				o.Progress = meter.count("entities")
+				findings, err := m.Complete(cmd.Context(), args[1:], o)
+				if meter.stop(); err != nil {
+					return err
+				}
+				if len(findings) == 0 {
+					fmt.Fprintln(cmd.ErrOrStderr(), "No fact seems to be missing.")
+				}
+				return output.print(findings)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -55,7 +48,6 @@ if the graph lacks one true fact in ten.`,
 	flags.StringArrayVar(&o.Relations, "relation", nil, "suggest only facts of this `relation`; may be repeated")
 	flags.Float64Var(&o.MinConfidence, "min-confidence", 0, "leave out the facts below this confidence")
 	output.addFlags(cmd)
-	further.addFlags(flags)
-	addHardwareFlags(flags, &hardware)
-	return cmd
+	model.addFlags(flags)
+	return strict(cmd)
 }

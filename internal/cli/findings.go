@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 
@@ -43,14 +44,15 @@ func (o *findingsOutput) print(findings []kith.Finding) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	t := newTable(o.out, "Confidence", "Head", "Relation", "Tail", "")
+	out := bufio.NewWriter(o.out) // It keeps the error that a table drops.
+	t := newTable(out, "Confidence", "Head", "Relation", "Tail", "")
 	alignRight(t, 1)
 	for _, f := range findings {
-		t.AppendRow([]any{decimal(f.Confidence), printable(f.HeadName), printable(f.RelationName), printable(f.TailName), knownMark(f.Known)})
+		t.AppendRow([]any{probability(f.Confidence), printable(f.HeadName), printable(f.RelationName), printable(f.TailName), knownMark(f.Known)})
 	}
 	t.SuppressEmptyColumns()
 	t.Render()
-	return nil
+	return out.Flush()
 }
 
 func knownMark(known bool) string { return map[bool]string{true: "known"}[known] }

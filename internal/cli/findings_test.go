@@ -3,7 +3,9 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,6 +75,34 @@ func TestFindingCommands(t *testing.T) {
 			}
 		}
 	})
+	t.Run("flags are not misread", func(t *testing.T) {
+		query := []string{"--head", "p1", "--relation", "likes", "--json"}
+		if out, _, err := run(predictCommand(), append(query, "-k", "010")...); err != nil || strings.Count(out, `"id"`) != 10 {
+			t.Errorf("-k 010 gave %q, %v", out, err)
+		}
+		for want, args := range map[string][]string{"at least 1": {"-k", "0"}, "whole number": {"-k", "1.5"}, `has "a" already`: {"--type", "a", "--type", "b"}} {
+			if _, _, err := run(predictCommand(), append(query, args...)...); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%v gave %v", args, err)
+			}
+		}
+	})
+	t.Run("no wrong facts are no calibration", func(t *testing.T) {
+		if out, _, err := run(checkCommand(), file("claim.csv", "p1,likes,p3\n"), "--wrong", file("none.csv", "head,relation,tail\n")); out != "" || !strings.Contains(fmt.Sprint(err), "none.csv") {
+			t.Errorf("got %q, %v", out, err)
+		}
+	})
+	t.Run("a table that cannot be written is an error", func(t *testing.T) {
+		for cmd, args := range map[*cobra.Command][]string{predictCommand(): {model, "--head", "p1", "--relation", "likes"}, completeCommand(): {model}} {
+			_, closed := io.Pipe()
+			_ = closed.Close()
+			cmd.SetArgs(args)
+			cmd.SetOut(closed)
+			cmd.SetErr(io.Discard)
+			if err := cmd.ExecuteContext(t.Context()); !errors.Is(err, io.ErrClosedPipe) {
+				t.Errorf("%s gave %v", cmd.Name(), err)
+			}
+		}
+	})
 	t.Run("names stay text", func(t *testing.T) {
 		audit, _, err := run(checkCommand())
 		explained, _, _ := run(predictCommand(), "--relation", "likes", "--tail", "p1", "--known", "-k", "20", "--explain")
@@ -80,4 +110,12 @@ func TestFindingCommands(t *testing.T) {
 			t.Errorf("got %q, %q, %v", audit, explained, err)
 		}
 	})
+}
+
+func TestSmallProbabilitiesShow(t *testing.T) {
+	for p, want := range map[float64]string{0: "0.000", 0.000042: "4.2e-05", 0.001: "0.001", 0.25: "0.250"} {
+		if got := probability(p); got != want {
+			t.Errorf("%v: got %s, want %s", p, got, want)
+		}
+	}
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"os"
 	"runtime"
 	"slices"
@@ -38,6 +40,49 @@ func openModel(cmd *cobra.Command, path string, hardware kith.Hardware) (*kith.M
 		fmt.Fprintf(cmd.ErrOrStderr(), "Warning: the training of %s is not finished, so these are its best weights so far.\n", printable(path))
 	}
 	return m, err
+}
+
+// strict makes a command's flags refuse what they would otherwise misread in silence.
+func strict(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		switch flag.Value.Type() {
+		case "int", "uint64":
+			flag.Value = wholeValue{flag.Value, flag.DefValue != "0"}
+		case "string":
+			flag.Value = singleValue{flag.Value, &flag.Changed}
+		}
+	})
+	return cmd
+}
+
+// wholeValue reads 010 as ten. Where the default is positive it refuses 0, which the Go API takes for that default.
+type wholeValue struct {
+	pflag.Value
+	positive bool
+}
+
+func (v wholeValue) Set(text string) error {
+	n, isWhole := new(big.Int).SetString(strings.ReplaceAll(text, "_", ""), 10)
+	switch {
+	case !isWhole:
+		return errors.New("it takes a whole number")
+	case v.positive && n.Sign() <= 0:
+		return errors.New("it must be at least 1")
+	}
+	return v.Value.Set(n.String())
+}
+
+// singleValue refuses a second value, which would take the place of the first.
+type singleValue struct {
+	pflag.Value
+	given *bool
+}
+
+func (v singleValue) Set(text string) error {
+	if *v.given && text != v.String() {
+		return fmt.Errorf("it takes one value, and has %q already", v.String())
+	}
+	return v.Value.Set(text)
 }
 
 // addOptionalBool adds a flag that leaves its value nil unless it is given.

@@ -67,3 +67,11 @@ func alignRight(t table.Writer, columns ...int) {
 var numbers = message.NewPrinter(language.English)
 
 func decimal(x float64) string { return strconv.FormatFloat(x, 'f', 3, 64) }
+
+// probability is decimal, but tells small ones apart.
+func probability(p float64) string {
+	if p > 0 && p < 0.001 {
+		return strconv.FormatFloat(p, 'e', 1, 64)
+	}
+	return decimal(p)
+}

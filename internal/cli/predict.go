@@ -18,8 +18,7 @@ func predictCommand() *cobra.Command {
 	var q kith.Query
 	var o kith.PredictOptions
 	var reading formats.Options
-	var hardware kith.Hardware
-	var further additions
+	var model modelFlags
 	var input string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -31,30 +30,26 @@ func predictCommand() *cobra.Command {
 		Annotations: sharesWork,
 		Args:        cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			m, err := openModel(cmd, args[0], hardware)
-			if err != nil {
+			return model.use(cmd, args[0], func(m *kith.Model) error {
+				if input != "" {
+					return predictFile(cmd, m, input, reading, o, asJSON)
+				}
+				p, err := m.Predict(cmd.Context(), q, o)
+				if err != nil {
+					return err
+				}
+				if asJSON {
+					err = printJSON(cmd, p)
+				} else {
+					out := bufio.NewWriter(cmd.OutOrStdout())
+					printPrediction(out, p)
+					err = out.Flush()
+				}
+				if !p.Exact {
+					fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the search ran out of its --budget, so there may be better answers.")
+				}
 				return err
-			}
-			defer m.Close()
-			if m, err = further.apply(cmd, m); err != nil {
-				return err
-			}
-			if input != "" {
-				return predictFile(cmd, m, input, reading, o, asJSON)
-			}
-			p, err := m.Predict(cmd.Context(), q, o)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				err = printJSON(cmd, p)
-			} else {
-				printPrediction(cmd.OutOrStdout(), p)
-			}
-			if !p.Exact {
-				fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the search ran out of its --budget, so there may be better answers.")
-			}
-			return err
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -71,12 +66,11 @@ func predictCommand() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print the answers as JSON, a line for each query")
 	flags.StringVar(&input, "input", "", "`file` of queries: rows of head, relation and tail, with one empty or ? (- is standard input)")
 	addRowFlags(flags, &reading)
-	further.addFlags(flags)
-	addHardwareFlags(flags, &hardware)
+	model.addFlags(flags)
 	for _, part := range []string{"head", "relation", "tail"} {
 		cmd.MarkFlagsMutuallyExclusive("input", part)
 	}
-	return cmd
+	return strict(cmd)
 }
 
 // answered is a line of --input's JSON.
@@ -93,7 +87,7 @@ func predictFile(cmd *cobra.Command, m *kith.Model, path string, reading formats
 	out, inexact := bufio.NewWriter(cmd.OutOrStdout()), 0
 	lines := json.NewEncoder(out)
 	const mostAnswers = 1 << 18
-	err := streamRows(cmd, path, reading, min(mostRows, mostAnswers/max(1, o.K)), func(queries []kith.Query) ([]error, error) {
+	err := streamRows(cmd, path, reading, min(mostRows, mostAnswers/o.K), func(queries []kith.Query) ([]error, error) {
 		predictions, errs := m.PredictMany(cmd.Context(), queries, o)
 		if err := firstFailure(errs); err != nil {
 			return nil, err
@@ -135,7 +129,7 @@ func printPrediction(w io.Writer, p *kith.Prediction) {
 	t := newTable(w, "", "Answer", "Id", "Probability", "")
 	alignRight(t, 4)
 	for i, a := range p.Answers {
-		t.AppendRow([]any{i + 1, printable(a.Name), printable(a.ID), decimal(a.Probability), knownMark(a.Known)})
+		t.AppendRow([]any{i + 1, printable(a.Name), printable(a.ID), probability(a.Probability), knownMark(a.Known)})
 	}
 	t.SuppressEmptyColumns()
 	t.Render()

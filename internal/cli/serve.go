@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -16,8 +17,7 @@ import (
 
 func serveCommand() *cobra.Command {
 	var o server.Options
-	var hardware kith.Hardware
-	var further additions
+	var model modelFlags
 	var addr, tokenFile, reviewsFile string
 	cmd := &cobra.Command{
 		Use:     "serve MODEL",
@@ -25,8 +25,8 @@ func serveCommand() *cobra.Command {
 		Example: "  kith serve model\n  kith serve model --addr :8080 --token-file token.txt",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if o.Queue < 1 || o.Queue > 100_000 || o.Timeout <= 0 {
-				return usageError{errors.New("--queue must lie between 1 and 100000, and --timeout must be positive")}
+			if o.Queue > 100_000 || o.Timeout <= 0 {
+				return usageError{errors.New("--queue can be at most 100000, and --timeout must be positive")}
 			}
 			if o.Token, err = readToken(tokenFile); err != nil {
 				return err
@@ -38,28 +38,19 @@ func serveCommand() *cobra.Command {
 			if err := server.CheckAddress(address, o.Token); err != nil {
 				return usageError{err}
 			}
-			opened, err := openModel(cmd, args[0], hardware)
-			if err != nil {
-				return err
-			}
-			defer opened.Close()
-			m, err := further.apply(cmd, opened)
-			if err != nil {
-				return err
-			}
-			if reviewsFile == "" {
-				reviewsFile = filepath.Join(args[0], "reviews.jsonl")
-			}
-			reviews, err := server.OpenReviews(reviewsFile)
-			if err != nil {
-				return err
-			}
-			listener, err := net.ListenTCP("tcp", address)
-			if err != nil {
-				return fmt.Errorf("%w: choose another --addr", err)
-			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "Serving %s at http://%s (Ctrl-C stops it). Verdicts are kept in %s.\n", printable(args[0]), listener.Addr(), printable(reviewsFile))
-			return server.Serve(cmd.Context(), listener, m, reviews, o)
+			reviewsFile = cmp.Or(reviewsFile, filepath.Join(args[0], "reviews.jsonl"))
+			return model.use(cmd, args[0], func(m *kith.Model) error {
+				reviews, err := server.OpenReviews(reviewsFile)
+				if err != nil {
+					return err
+				}
+				listener, err := net.ListenTCP("tcp", address)
+				if err != nil {
+					return fmt.Errorf("%w: choose another --addr", err)
+				}
+				fmt.Fprintf(cmd.ErrOrStderr(), "Serving %s at http://%s (Ctrl-C stops it). Verdicts are kept in %s.\n", printable(args[0]), listener.Addr(), printable(reviewsFile))
+				return server.Serve(cmd.Context(), listener, m, reviews, o)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -69,9 +60,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&reviewsFile, "reviews", "", "`file` to keep the verdicts in (default: reviews.jsonl in MODEL)")
 	flags.IntVar(&o.Queue, "queue", server.DefaultQueue, "the most requests at once; further ones get 503")
 	flags.DurationVar(&o.Timeout, "timeout", server.DefaultTimeout, "the longest that a request may take")
-	further.addFlags(flags)
-	addHardwareFlags(flags, &hardware)
-	return cmd
+	model.addFlags(flags)
+	return strict(cmd)
 }
 
 // readToken takes no token from the command line, which other users of the machine can read.

@@ -43,11 +43,15 @@ func queries(facts []Triple) (all []kith.Query) {
 
 type description struct {
 	kith.Info
-	Calibrated bool `json:"calibrated" doc:"If false, confidences rank facts but are only rough probabilities."`
+	Calibrated   bool `json:"calibrated" doc:"If false, confidences rank facts but are only rough probabilities."`
+	NewEntities  int  `json:"new_entities" doc:"How many of the entities came after training."`
+	FurtherFacts int  `json:"further_facts" doc:"Those that it reads beyond the facts that it was trained on."`
 }
 
 func (s *server) describe(context.Context, *struct{}) (description, error) {
-	return description{s.model.Info(), s.model.Calibrated()}, nil
+	d := description{s.model.Info(), s.model.Calibrated(), len(s.model.NewEntities()), s.model.FurtherFacts()}
+	d.Entities += d.NewEntities
+	return d, nil
 }
 
 type relationList struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func TestAnswersAreTheLibrarys(t *testing.T) {
 	asked, fact := kith.Query{Head: "France", Relation: "currency"}, kith.Query{Head: "France", Relation: "currency", Tail: "USD"}
 	const factJSON = `{"head":"France","relation":"currency","tail":"USD"}`
 
-	same(t, call[description](s, "GET /v1/model", ""), description{model.Info(), model.Calibrated()})
+	same(t, call[description](s, "GET /v1/model", ""), description{Info: model.Info(), Calibrated: model.Calibrated()})
 	same(t, call[relationList](s, "GET /v1/relations", "").Relations, model.Relations())
 	same(t, call[entityList](s, "GET /v1/search?text=guinea&k=2", "").Entities, model.Search("guinea", 2))
 	same(t, call[*kith.Entity](s, "GET /v1/entity?entity=France&k=2", ""), must(model.Entity("France", 2)))
@@ -179,4 +180,11 @@ func TestScanLastsWhileItIsWanted(t *testing.T) {
 		same(t, len(must(pollAfter(time.Hour)).Findings), 3)
 		same(t, starts, 3)
 	})
+}
+
+func TestDescriptionCountsWhatWasAdded(t *testing.T) {
+	fact, known := kith.Query{Head: "Atlantis", Relation: "currency", Tail: "USD"}, kith.Query{Head: "=1+1", Relation: "is", Tail: "O'Brien"}
+	grown := must(model.With(kith.Additions{Facts: []kith.Query{fact, known, fact}}))
+	d := call[description](startOn(t, grown, filepath.Join(t.TempDir(), "reviews.jsonl"), Options{}), "GET /v1/model", "")
+	same(t, []int{d.Entities, d.NewEntities, d.FurtherFacts}, []int{model.Info().Entities + 1, 1, 1})
 }
