@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -38,12 +41,16 @@ type review struct {
 
 // Reviews is a log of verdicts, a JSON line each, in which the last on a fact counts. Several
 // processes may share it: each appends under a lock, and rereads what another has changed.
+//
+// Each line ends in its checksum, and a file beside the log counts the verdicts that were saved. That
+// tells a line that a crash cut short, of which nobody was told, from a log that has lost its end.
 type Reviews struct {
 	path string
 
 	mutex  sync.Mutex
 	latest map[kith.Query]review
 	lines  int
+	count  int         // of the lines that hold a verdict
 	seen   fs.FileInfo // the file as latest has it
 	whole  int64       // its length without a last line that a crash has cut short
 	ended  bool        // whether that much ends in a line break, which an editor may leave out
@@ -60,17 +67,19 @@ func OpenReviews(path string) (*Reviews, error) {
 
 func (r *Reviews) refresh() error {
 	var data []byte
+	saved := 0
 	info, err := os.Stat(r.path)
 	if err == nil {
 		if r.seen != nil && info.Size() == r.seen.Size() && info.ModTime().Equal(r.seen.ModTime()) && info.Size() == r.whole {
 			return nil
 		}
+		saved = r.saved() // first, since it never runs ahead of the log
 		data, err = os.ReadFile(r.path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	r.latest, r.lines, r.seen, r.whole, r.ended = map[kith.Query]review{}, 0, nil, 0, true
+	r.latest, r.lines, r.count, r.seen, r.whole, r.ended = map[kith.Query]review{}, 0, 0, nil, 0, true
 	for line := range bytes.Lines(data) {
 		ended := bytes.HasSuffix(line, []byte("\n"))
 		if !ended && isCutShort(line) {
@@ -81,15 +90,35 @@ func (r *Reviews) refresh() error {
 		}
 		r.whole, r.ended = r.whole+int64(len(line)), ended
 	}
+	if r.count < saved {
+		return fmt.Errorf("%s has %d of the %d verdicts that were saved: restore it from a copy, or remove %s to go on with those", r.path, r.count, saved, r.countPath())
+	}
 	r.seen = info
 	return nil
+}
+
+func (r *Reviews) countPath() string { return r.path + ".count" }
+
+// saved returns the least number of verdicts that the log should have: 0 if there is no count to read.
+func (r *Reviews) saved() int {
+	text, _ := os.ReadFile(r.countPath())
+	n, _ := strconv.Atoi(string(text))
+	return n
 }
 
 // isCutShort reports whether a line is the start of one of ours. A power cut can leave zeros.
 func isCutShort(line []byte) bool {
 	const start = `{"head":`
 	line = bytes.TrimRight(line, "\x00")
-	return !json.Valid(line) && bytes.HasPrefix([]byte(start), line[:min(len(line), len(start))])
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(any))
+	return len(line) == 0 || errors.Is(err, io.ErrUnexpectedEOF) && bytes.HasPrefix([]byte(start), line[:min(len(line), len(start))])
+}
+
+const checksumKey = `,"checksum":`
+
+// seal ends a JSON object, given without its closing brace, with the checksum of that much.
+func seal(content []byte) []byte {
+	return fmt.Appendf(slices.Clip(content), "%s%d}", checksumKey, crc32.ChecksumIEEE(content))
 }
 
 func (r *Reviews) apply(line []byte) error {
@@ -97,10 +126,14 @@ func (r *Reviews) apply(line []byte) error {
 	if line = bytes.Trim(line, "\ufeff \t\r\n"); len(line) == 0 {
 		return nil
 	}
+	r.count++
 	v := review{line: r.lines}
+	content, _, sealed := bytes.Cut(line, []byte(checksumKey)) // A line that was written by hand needs none.
 	switch err := json.Unmarshal(line, &v); {
 	case err != nil:
 		return err
+	case sealed && !bytes.Equal(seal(content), line):
+		return errors.New("it does not match its checksum; if you edited it, take the checksum out")
 	case v.Head == "" || v.Relation == "" || v.Tail == "":
 		return errors.New("it needs a head, a relation and a tail")
 	case v.Verdict == open:
@@ -119,6 +152,7 @@ func (r *Reviews) add(ctx context.Context, v review) error {
 	if err != nil {
 		return err
 	}
+	line = seal(line[:len(line)-1])
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	lock := flock.New(r.path + ".lock")
@@ -129,10 +163,17 @@ func (r *Reviews) add(ctx context.Context, v review) error {
 	if err := r.refresh(); err != nil {
 		return err
 	}
+	if r.whole == 0 { // The count of a log that was removed must not outlive it.
+		_ = os.Remove(r.countPath())
+	}
 	if err := r.write(line); err != nil {
 		return err
 	}
-	return r.apply(line)
+	if err := r.apply(line); err != nil {
+		return err
+	}
+	_ = os.WriteFile(r.countPath(), []byte(strconv.Itoa(r.count)), 0o644) // The verdict is safe even if the count lags.
+	return nil
 }
 
 func (r *Reviews) write(line []byte) error {
@@ -148,7 +189,10 @@ func (r *Reviews) write(line []byte) error {
 	if err = file.Truncate(r.whole); err == nil {
 		_, err = file.WriteAt(line, r.whole)
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err = errors.Join(err, file.Sync()); err != nil {
+		_ = file.Truncate(r.whole) // What is reported as not saved must not turn up later.
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	r.whole, r.ended = r.whole+int64(len(line)), true

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -102,10 +104,41 @@ func TestACrashLosesOnlyTheLineUnderWay(t *testing.T) {
 		data[:len(data)-1]:           {"a", "b", "c"},
 		"\ufeff" + strings.ReplaceAll(data, "\n", "\r\n\r\n"): {"a", "b", "c"},
 	} {
-		same(t, os.WriteFile(path, []byte(content), 0o644), nil)
+		same(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.WriteFile(r.countPath(), []byte("1"), 0o644)), nil)
 		same(t, accept(must(OpenReviews(path)), "c"), nil)
 		same(t, heads(path), want)
 	}
+}
+
+func TestDamageIsNeverTakenForOtherVerdicts(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "reviews.jsonl")
+	r := must(OpenReviews(path))
+	same(t, errors.Join(accept(r, "a"), accept(r, "b")), nil)
+	whole, want := must(os.ReadFile(path)), must(r.all())
+	for i := range whole {
+		damaged := [][]byte{whole[:i]}
+		for _, bits := range []byte{0x01, 0x20, 0xff, whole[i]} {
+			damaged = append(damaged, slices.Concat(whole[:i], []byte{whole[i] ^ bits}, whole[i+1:]))
+		}
+		for _, content := range damaged {
+			same(t, os.WriteFile(path, content, 0o644), nil)
+			if opened, err := OpenReviews(path); err == nil {
+				same(t, must(opened.all()), want)
+			} else if !strings.Contains(err.Error(), path) {
+				t.Errorf("%q: %v", content, err)
+			}
+		}
+	}
+	same(t, os.Remove(path), nil) // which starts afresh
+	same(t, accept(r, "c"), nil)
+	same(t, heads(path), []string{"c"})
+}
+
+func TestLinesWithoutChecksumsCount(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "reviews.jsonl")
+	same(t, os.WriteFile(path, []byte(verdictOn(kith.Fact{Head: "a", Relation: "r", Tail: "t"}, accepted)+"\n"), 0o644), nil)
+	same(t, accept(must(OpenReviews(path)), `b,"checksum":1`), nil)
+	same(t, heads(path), []string{"a", `b,"checksum":1`})
 }
 
 func TestAForeignOrDamagedFileIsLeftAlone(t *testing.T) {

@@ -1,0 +1,37 @@
+//go:build unix
+
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kith"
+)
+
+// A limit on the size of files fails a write part of the way, as a full disk does.
+func TestAFullDiskLosesNoVerdict(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "reviews.jsonl")
+	// The limit holds for the whole process, so it must lie above the size of go test's own log.
+	first := strings.Repeat("a", 4<<20)
+	same(t, accept(must(OpenReviews(path)), first), nil)
+	before := must(os.Stat(path)).Size()
+	s, verdict := startOn(t, model, path, Options{}), verdictOn(kith.Fact{Head: "=1+1", Relation: "is", Tail: "</s>"}, accepted)
+	same(t, model.Calibrate(t.Context()), nil)
+
+	var usual syscall.Rlimit
+	same(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+	same(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(before) + 40, Max: usual.Max}), nil)
+	refusal := s.expect(500, "POST /v1/reviews", verdict).text
+	same(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual), nil)
+	if !strings.Contains(refusal, "not saved") || !strings.Contains(refusal, path) {
+		t.Errorf("got %s", refusal)
+	}
+	same(t, must(os.Stat(path)).Size(), before)
+
+	s.expect(200, "POST /v1/reviews", verdict)
+	same(t, heads(path), []string{first, "=1+1"})
+}
