@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"kith/internal/folder"
 	"kith/internal/foreign"
@@ -130,7 +129,12 @@ func export(in, out string, o ConvertOptions) (Info, error) {
 	if s == nil {
 		return Info{}, fmt.Errorf("%s is a %s model, but only kgt5-context and kgt5 are T5s", in, m.settings.Recipe.Model)
 	}
-	if entries, _ := os.ReadDir(out); len(entries) > 0 && !o.Overwrite {
+	w, err := folder.Folder(out).Lock()
+	if err != nil {
+		return Info{}, err
+	}
+	defer w.Close()
+	if !w.Empty() && !o.Overwrite {
 		return Info{}, fmt.Errorf("%s is not empty: choose another folder, or pass --overwrite", out)
 	}
 	prompt := foreign.Prompt(s.Prompt)
@@ -138,5 +142,8 @@ func export(in, out string, o ConvertOptions) (Info, error) {
 	for _, t := range train.Tensors(m.model.Weights()) {
 		c.Tensors[t.Name] = t
 	}
-	return m.Info(), foreign.Write(out, c)
+	if err := foreign.Write(string(w.Staging), c); err != nil {
+		return Info{}, err
+	}
+	return m.Info(), w.Publish()
 }

@@ -75,12 +75,28 @@ func Import(ctx context.Context, data []string, out string, options ImportOption
 	if err := cmp.Or(options.Check(), checkImportTarget(out, options.Overwrite)); err != nil {
 		return nil, err
 	}
+	w, err := folder.Folder(out).Lock()
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if err := checkImportTarget(out, options.Overwrite); err != nil { // Another writer may have just finished.
+		return nil, err
+	}
+	report, err := importTo(ctx, data, string(w.Staging), options)
+	if err != nil {
+		return nil, err
+	}
+	return report, w.Publish()
+}
+
+// importTo is Import for a folder of staged files.
+func importTo(ctx context.Context, data []string, out string, options ImportOptions) (*ImportReport, error) {
 	paths, err := fetchBenchmarks(ctx, data, options.Progress)
 	if err != nil {
 		return nil, err
 	}
-	scratch := nearestExisting(out) // The system's temporary folder may be too small, or in memory.
-	builder := graph.NewBuilder(scratch, options.Seed)
+	builder := graph.NewBuilder(out, options.Seed) // The system's temporary folder may be too small, or in memory.
 	defer builder.Close()
 	builder.Earlier = options.earlier
 	var report ImportReport
@@ -88,9 +104,6 @@ func Import(ctx context.Context, data []string, out string, options ImportOption
 		return nil, err
 	}
 	if report.Account, err = builder.Write(ctx, out); err != nil {
-		for dir := filepath.Clean(out); dir != scratch; dir = filepath.Dir(dir) {
-			_ = os.Remove(dir) // Write made it, unless it failed sooner.
-		}
 		return nil, err
 	}
 	report.Examples, err = importExamples(out)
@@ -103,11 +116,11 @@ func fetchBenchmarks(ctx context.Context, data []string, progress datasets.Progr
 	for i, name := range data {
 		_, err := os.Stat(name)
 		switch {
-		case name == source.Stdin || !errors.Is(err, fs.ErrNotExist):
-		case datasets.Has(name):
+		case datasets.Has(name) && folder.Folder(name).Empty(): // The output may have the benchmark's name.
 			if paths[i], err = datasets.Folder(ctx, name, progress); err != nil {
 				return nil, err
 			}
+		case name == source.Stdin || !errors.Is(err, fs.ErrNotExist):
 		case filepath.Base(name) == name && filepath.Ext(name) == "":
 			return nil, fmt.Errorf("%q is no file or folder, nor one of the benchmarks: %s", name, strings.Join(datasets.Names(), ", "))
 		default:
@@ -134,14 +147,6 @@ func checkImportTarget(out string, overwrite bool) error {
 		return nil
 	default:
 		return err
-	}
-}
-
-func nearestExisting(path string) string {
-	for path = filepath.Clean(path); ; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
-			return path
-		}
 	}
 }
 

@@ -53,8 +53,8 @@ func sameFacts(a, b *graph.Graph) bool {
 	return true
 }
 
-// bequeath writes to a folder the model that starts from m on the graph g, which that folder has.
-func (m *Model) bequeath(f folder.Folder, recipe Recipe, g *graph.Graph, cache string) error {
+// prepareHeir writes to a folder all but the weights of a model that starts from m on the graph g, which that folder has.
+func (m *Model) prepareHeir(f folder.Folder, recipe Recipe, g *graph.Graph, cache string) error {
 	for _, split := range []graph.Split{graph.Valid, graph.Test} {
 		for _, t := range g.Triples(split) {
 			if was, known := m.splitOf(g.EntityID(t.Head), g.RelationID(t.Relation), g.EntityID(t.Tail)); known && was == graph.Train {
@@ -73,16 +73,18 @@ func (m *Model) bequeath(f folder.Folder, recipe Recipe, g *graph.Graph, cache s
 	if s.Inherited = true; s.T5 != nil {
 		s.Size, s.T5.Shape, s.T5.Prompt = m.settings.Size, m.settings.T5.Shape, m.settings.T5.Prompt
 	}
-	if err := s.prepare(f, g, m.tokenizer, cache); err != nil {
-		return err
-	}
+	return s.prepare(f, g, m.tokenizer, cache)
+}
+
+// bequeath gives the heir in a folder its first weights.
+func (m *Model) bequeath(f folder.Folder) error {
 	heir, err := openUntrained(f)
 	if err != nil {
 		return err
 	}
 	defer heir.Close()
-	old := m.graph
-	heir.model.Weights().Randomise(s.Recipe.Seed)
+	old, g := m.graph, heir.graph
+	heir.model.Weights().Randomise(heir.settings.Recipe.Seed)
 	heir.model.Inherit(m.model, model.Lineage{
 		Entity: func(e int32) int32 { return byID(g.EntityID(e), old.FindEntities, old.EntityID) },
 		Relation: func(r int32) int32 {

@@ -1,16 +1,10 @@
 package kith
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"hash/fnv"
 	"iter"
-	"os"
-	"path/filepath"
-
-	"github.com/moby/sys/atomicwriter"
 
 	"kith/internal/folder"
 	"kith/internal/graph"
@@ -56,12 +50,12 @@ func (s *settings) prepare(f folder.Folder, g *graph.Graph, tokenizer *text.Toke
 	if s.Kith != nil {
 		options, layout = text.TrainOptions{Size: s.Kith.Pieces, FoldCase: true}, fmt.Sprint(s.Kith.Whole)
 	}
-	write := func(path string) error { return atomicwriter.WriteFile(path, tokenizer.Bytes(), 0o644) }
+	write := func(path string) error { return folder.WriteFile(path, tokenizer.Bytes()) }
 	var err error
 	if tokenizer != nil {
 		err = write(f.Path(folder.Vocabulary))
 	} else {
-		err = cached(cache, f.Path(folder.Vocabulary), []any{g.Checksum(), options}, func(path string) error {
+		err = folder.Cached(cache, f.Path(folder.Vocabulary), []any{g.Checksum(), options, indexVersion}, func(path string) error {
 			tokenizer = text.Train(sampleTexts(g), options)
 			return write(path)
 		})
@@ -79,7 +73,7 @@ func (s *settings) prepare(f folder.Folder, g *graph.Graph, tokenizer *text.Toke
 		s.Kith.Pieces = tokenizer.Size()
 	}
 
-	err = cached(cache, f.Path(folder.Index), []any{g.Checksum(), s.Vocabulary, layout}, func(path string) error {
+	err = folder.Cached(cache, f.Path(folder.Index), []any{g.Checksum(), s.Vocabulary, layout, indexVersion}, func(path string) error {
 		w, err := store.Create(path, indexKind, indexVersion)
 		if err != nil {
 			return err
@@ -97,35 +91,10 @@ func (s *settings) prepare(f folder.Folder, g *graph.Graph, tokenizer *text.Toke
 	}
 	index, err := store.Open(f.Path(folder.Index), indexKind, indexVersion)
 	if err != nil {
-		return fmt.Errorf("%w; if it came from %s, delete that folder", err, cache)
+		return err
 	}
 	s.Index = index.Checksum()
 	return errors.Join(index.Close(), f.Write(folder.Settings, s))
-}
-
-// cached has build make the file at path, unless the cache has one that was made from the same key.
-func cached(cache, path string, key []any, build func(path string) error) error {
-	if cache == "" {
-		return build(path)
-	}
-	hash := fnv.New64a()
-	if err := json.NewEncoder(hash).Encode(append(key, indexVersion)); err != nil {
-		return err
-	}
-	kept := filepath.Join(cache, fmt.Sprintf("%016x-%s", hash.Sum64(), filepath.Base(path)))
-	if _, err := os.Stat(kept); err == nil {
-		return folder.Link(kept, path)
-	}
-	if err := build(path); err != nil {
-		return err
-	}
-	// The graph's folder may be read-only, and a cache is no reason to fail.
-	if partial := fmt.Sprintf("%s.%d", kept, os.Getpid()); os.MkdirAll(cache, 0o755) == nil {
-		if folder.Link(path, partial) != nil || os.Rename(partial, kept) != nil {
-			_ = os.Remove(partial)
-		}
-	}
-	return nil
 }
 
 // sampleTexts yields the text that a vocabulary is trained on.

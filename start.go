@@ -14,6 +14,7 @@ import (
 
 	"kith/internal/folder"
 	"kith/internal/graph"
+	"kith/internal/tensor"
 	"kith/internal/text"
 )
 
@@ -24,7 +25,7 @@ func sameFile(a, b string) bool {
 }
 
 // create makes the folder of a new run. Until all is ready, the folder's old model stays.
-func (o TrainOptions) create(ctx context.Context, w *folder.Writer, data []string, recipe Recipe) (*ImportReport, error) {
+func (o TrainOptions) create(ctx context.Context, w *folder.Writer, data []string, recipe Recipe, device tensor.Device) (*ImportReport, error) {
 	if len(data) == 0 {
 		return nil, fmt.Errorf("%s holds no run to resume: give the data to start one", w.Folder)
 	}
@@ -35,7 +36,7 @@ func (o TrainOptions) create(ctx context.Context, w *folder.Writer, data []strin
 	}
 	o.Import.Seed = recipe.Seed
 	if o.From != "" {
-		return o.createFrom(ctx, w, data)
+		return o.createFrom(ctx, w, data, device)
 	}
 	var tokenizer *text.Tokenizer
 	var err error
@@ -52,11 +53,14 @@ func (o TrainOptions) create(ctx context.Context, w *folder.Writer, data []strin
 		if err != nil {
 			return err
 		}
-		return s.prepare(w.Staging, g, tokenizer, cache)
+		if err := s.prepare(w.Staging, g, tokenizer, cache); err != nil {
+			return err
+		}
+		return checkMemory(w.Staging, device)
 	})
 }
 
-func (o TrainOptions) createFrom(ctx context.Context, w *folder.Writer, data []string) (*ImportReport, error) {
+func (o TrainOptions) createFrom(ctx context.Context, w *folder.Writer, data []string, device tensor.Device) (*ImportReport, error) {
 	parent, err := Open(o.From, Hardware{Device: "cpu"})
 	if err != nil {
 		return nil, err
@@ -68,7 +72,13 @@ func (o TrainOptions) createFrom(ctx context.Context, w *folder.Writer, data []s
 	}
 	o.Import.earlier = parent.splitOf
 	return stage(ctx, w, data, o.Import, func(g *graph.Graph, cache string) error {
-		return parent.bequeath(w.Staging, recipe, g, cache)
+		if err := parent.prepareHeir(w.Staging, recipe, g, cache); err != nil {
+			return err
+		}
+		if err := checkMemory(w.Staging, device); err != nil {
+			return err
+		}
+		return parent.bequeath(w.Staging)
 	})
 }
 
@@ -95,7 +105,7 @@ func stageGraph(ctx context.Context, w *folder.Writer, data []string, o ImportOp
 	case err != nil:
 		return nil, nil, err
 	case !isStored:
-		if report, err = Import(ctx, data, string(w.Staging), o); err != nil {
+		if report, err = importTo(ctx, data, string(w.Staging), o); err != nil {
 			return nil, nil, err
 		}
 		stored = w.Staging
@@ -108,6 +118,14 @@ func stageGraph(ctx context.Context, w *folder.Writer, data []string, o ImportOp
 	}
 	g, err = graph.Open(string(stored))
 	return g, report, err
+}
+
+// resume checks that the folder's run is the one that is asked for, and that this machine can go on with it.
+func (o TrainOptions) resume(ctx context.Context, w *folder.Writer, data []string, device tensor.Device) error {
+	if err := o.checkSameRun(ctx, w, data); err != nil || w.Has(folder.Training) {
+		return err
+	}
+	return checkMemory(w.Folder, device)
 }
 
 // checkSameRun refuses to resume with other settings or data than the run began with. Those that

@@ -102,9 +102,9 @@ func Train(ctx context.Context, data []string, out string, o TrainOptions) (_ *T
 			return err
 		}
 		if plan.Resumes = o.Resume && f.Has(folder.Settings); plan.Resumes {
-			return o.checkSameRun(ctx, w, data)
+			return o.resume(ctx, w, data, device)
 		}
-		plan.Import, err = o.create(ctx, w, data, recipe)
+		plan.Import, err = o.create(ctx, w, data, recipe, device)
 		return err
 	})
 	if w != nil {
@@ -152,6 +152,15 @@ func (o TrainOptions) check(recipe Recipe, out string) error {
 	return recipe.check()
 }
 
+func (m *Model) plan() train.Plan {
+	recipe := m.settings.Recipe
+	return m.model.Plan(model.Training{
+		Reading: model.Reading{Graph: m.graph, Device: m.device, Seed: recipe.Seed},
+		Threads: m.threads, Batch: recipe.Batch, Rate: recipe.Rate, Optimiser: tensor.Rule(recipe.Optimiser), Paper: recipe.Preset == "paper",
+		Inherited: m.settings.Inherited,
+	})
+}
+
 // train runs a prepared model's training to its end.
 func (m *Model) train(ctx context.Context, o TrainOptions) (*Training, error) {
 	f, recipe := m.folder, m.settings.Recipe
@@ -171,12 +180,7 @@ func (m *Model) train(ctx context.Context, o TrainOptions) (*Training, error) {
 			return nil, err
 		}
 	}
-	plan := m.model.Plan(model.Training{
-		Reading: model.Reading{Graph: m.graph, Device: m.device, Seed: recipe.Seed},
-		Threads: m.threads, Batch: recipe.Batch, Rate: recipe.Rate, Optimiser: tensor.Rule(recipe.Optimiser), Paper: recipe.Preset == "paper",
-		Inherited: m.settings.Inherited,
-	})
-	record, err := train.Run(ctx, plan, train.Options{
+	record, err := train.Run(ctx, m.plan(), train.Options{
 		Budget: m.settings.Budget, Device: m.device, Best: f.Path(folder.Weights), Checkpoint: f.Path(folder.Checkpoint),
 		CheckpointEvery: cmp.Or(o.CheckpointEvery, 5*time.Minute), Log: log, Progress: o.Progress,
 	})

@@ -1,57 +1,74 @@
-//go:build unix
-
 package main
 
 import (
-	"bytes"
-	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
+
+	"kith"
 )
 
-// A run that is stopped at random moments, politely or not, ends with the weights of one that is not.
+// Ten jobs are each killed ten times.
+func TestAKillLosesNothing(t *testing.T) {
+	eachJob(t, func(d desk, line string) {
+		random := rand.New(rand.NewPCG(1, 0))
+		span := 200 * time.Millisecond // It follows the time that the job takes.
+		for kills := 0; kills < 10; {
+			d.copy("before", "work")
+			p, start := d.command(line), time.Now()
+			if p.stop(os.Kill, time.Duration((0.1+0.9*random.Float64())*float64(span))) == nil {
+				span = time.Since(start)
+			} else if kills++; strings.Contains(p.stderr.String(), "kith: ") {
+				d.Fatal(&p.stderr)
+			} else {
+				d.checkOpens("work/out")
+				start = time.Now()
+				d.run(line)
+				span = max(span, time.Since(start))
+			}
+			d.same("work", "after")
+		}
+	})
+}
+
+// stop runs the process, and signals it after a delay.
+func (p *process) stop(signal os.Signal, delay time.Duration) error {
+	must(0, p.Start())
+	defer time.AfterFunc(delay, func() { _ = p.Process.Signal(signal) }).Stop()
+	return p.Wait()
+}
+
+// checkOpens checks that a folder has a sound model, or none yet.
+func (d desk) checkOpens(folder string) {
+	d.Helper()
+	m, err := kith.Open(d.path(folder), kith.Hardware{Device: "cpu"})
+	if err == nil {
+		must(0, m.Close())
+	} else if !strings.Contains(err.Error(), "no weights yet") && !strings.Contains(err.Error(), "not a model's folder") {
+		d.Error(err)
+	}
+}
+
+// A run that is stopped again and again, politely or not, ends with the weights of one that is not.
 func TestSignalsLoseNothing(t *testing.T) {
-	dir := t.TempDir()
-	var facts strings.Builder
-	for i := range 300 {
-		fmt.Fprintf(&facts, "e%d\tr%d\te%d\n", i%60, i%7%3, i*i%53)
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send a process Ctrl-C")
 	}
-	if err := os.WriteFile(filepath.Join(dir, "facts.tsv"), []byte(facts.String()), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	// train sends a signal after a delay, unless that is 0, and reports whether the run finished.
-	train := func(out string, signal os.Signal, delay time.Duration) bool {
-		cmd := exec.Command("kith", "train", "facts.tsv", "--steps", "200", "--resume", "--checkpoint-every", "20ms", "-o", out)
-		var stderr strings.Builder
-		cmd.Dir, cmd.Stderr = dir, &stderr
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
-		if delay > 0 {
-			defer time.AfterFunc(delay, func() { _ = cmd.Process.Signal(signal) }).Stop()
-		}
-		err := cmd.Wait()
-		if cmd.ProcessState.ExitCode() > 0 && !strings.Contains(stderr.String(), "interrupted") {
-			t.Fatalf("%v\n%s", err, stderr.String())
-		}
-		return err == nil
-	}
-	train("whole", nil, 0)
+	d := newDesk(t)
+	const line = "train facts.tsv --steps 200 --resume --checkpoint-every 20ms -o "
+	d.run(line + "whole")
 	random := rand.New(rand.NewPCG(1, 0))
 	for i := 0; ; i++ { // The delays grow, so that a slow machine gets there too.
-		if train("stopped", []os.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGINT}[i%3], time.Duration(1+random.IntN(20+5*i))*time.Millisecond) {
+		p := d.command(line + "stopped")
+		if p.stop([]os.Signal{os.Kill, os.Kill, os.Interrupt}[i%3], time.Duration(1+random.IntN(20+5*i))*time.Millisecond) == nil {
 			break
 		}
+		if p.ProcessState.Exited() {
+			d.failed(p, "interrupted")
+		}
 	}
-	whole, err := os.ReadFile(filepath.Join(dir, "whole", "weights.safetensors"))
-	stopped, _ := os.ReadFile(filepath.Join(dir, "stopped", "weights.safetensors"))
-	if err != nil || !bytes.Equal(whole, stopped) {
-		t.Errorf("the weights differ (%v)", err)
-	}
+	d.same("stopped", "whole")
 }

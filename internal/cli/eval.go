@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-	"github.com/moby/sys/atomicwriter"
 	"github.com/spf13/cobra"
 
 	"kith"
 	"kith/internal/cluster"
+	"kith/internal/folder"
 	"kith/internal/formats"
 )
 
@@ -121,7 +121,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 	if err := write(&content); err != nil || !cluster.Leads() {
 		return err
 	}
-	return atomicwriter.WriteFile(path, content.Bytes(), 0o644)
+	return folder.WriteFile(path, content.Bytes())
 }
 
 func printEvaluation(w io.Writer, e *kith.Evaluation) {

@@ -19,7 +19,7 @@ import (
 
 // commands lists the subcommands in the order that help shows them.
 func commands() []*cobra.Command {
-	return []*cobra.Command{demoCommand(), importCommand(), trainCommand(), evalCommand(), predictCommand(), completeCommand(), checkCommand(), serveCommand(), convertCommand()}
+	return []*cobra.Command{demoCommand(), importCommand(), trainCommand(), evalCommand(), predictCommand(), completeCommand(), checkCommand(), serveCommand(), convertCommand(), versionCommand()}
 }
 
 // usageError marks a mistake on the command line, which exits with status 2.
@@ -30,6 +30,10 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	// A closed pipe then fails the write alone, so training outlives the reader of its progress.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
 
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(40) // Most of the heap is arrays that stay, and cost nothing to mark.
@@ -39,6 +43,7 @@ func Main() int {
 	root := &cobra.Command{
 		Use:           "kith",
 		Short:         "Kith finds the missing facts in a knowledge graph",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -51,9 +56,10 @@ func Main() int {
 		},
 	}
 	root.AddCommand(commands()...)
+	root.SetOut(stdout{abandon})
 	var cmd *cobra.Command
 	misused := func(err error) bool {
-		return cmd != nil && !started || errors.As(err, new(usageError)) || errors.As(err, new(kith.OptionError))
+		return cmd != nil && !started && !errors.As(err, new(outputError)) || errors.As(err, new(usageError)) || errors.As(err, new(kith.OptionError))
 	}
 	err := kith.OnCluster(func(rank, _ int) (err error) {
 		if rank > 0 {
@@ -61,8 +67,14 @@ func Main() int {
 			root.SetErr(io.Discard)
 		}
 		cmd, err = root.ExecuteContextC(ctx)
+		if cause := context.Cause(ctx); errors.As(cause, new(outputError)) {
+			return cause
+		}
 		return err
 	}, func(err error) {
+		if closedPipe(err) {
+			return
+		}
 		fmt.Fprintln(os.Stderr, "kith:", printableLines(strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1)))
 		if misused(err) {
 			fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
@@ -71,6 +83,8 @@ func Main() int {
 	switch {
 	case err == nil:
 		return 0
+	case closedPipe(err):
+		return closedPipeStatus
 	case misused(err):
 		return 2
 	}

@@ -30,7 +30,10 @@ type Optimiser struct {
 }
 
 // Moments returns the state with which the optimiser starts on w.
-func (o Optimiser) Moments(w *Weight) []float32 {
+func (o Optimiser) Moments(w *Weight) []float32 { return make([]float32, o.MomentCount(w)) }
+
+// MomentCount is the length of w's moments.
+func (o Optimiser) MomentCount(w *Weight) int {
 	size := w.Rows * w.Cols
 	switch {
 	case o.Rule == AdamW:
@@ -38,5 +41,5 @@ func (o Optimiser) Moments(w *Weight) []float32 {
 	case o.Rule == AdaFactor && w.Rows > 1:
 		size = w.Rows + w.Cols
 	}
-	return make([]float32, size)
+	return size
 }
