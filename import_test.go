@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"kith"
+	"kith/internal/folder"
 	"kith/internal/graph"
 	"kith/internal/testenv"
 )
@@ -95,6 +96,30 @@ func TestImportOverwritesOnlyWhenAskedAndSuccessful(t *testing.T) {
 	}
 	if stored, err := run(t.Context(), "numeric-ids.tsv", true); err != nil || bytes.Equal(stored, first) {
 		t.Errorf("asked: %v", err)
+	}
+}
+
+func TestImportSparesALiveWriterAndClearsADeadOne(t *testing.T) {
+	out := t.TempDir()
+	w, err := folder.Folder(out).Lock()
+	if err != nil {
+		t.Fatal(err)
+	}
+	leave := func() {
+		if err := errors.Join(os.MkdirAll(string(w.Staging), 0o777), os.WriteFile(w.Staging.Path("half.tmp"), nil, 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	leave()
+	_, err = kith.Import(t.Context(), importCase("namesakes"), out, kith.ImportOptions{})
+	if err == nil || !strings.Contains(err.Error(), "another process") || !w.Staging.Has("half.tmp") {
+		t.Errorf("beside a live writer: %v", err)
+	}
+	w.Close()
+	leave()
+	_, err = kith.Import(t.Context(), importCase("namesakes"), out, kith.ImportOptions{})
+	if left, _ := os.ReadDir(out); err != nil || len(left) != 1 || left[0].Name() != graph.FileName {
+		t.Errorf("after a dead writer: got %v and left %v", err, left)
 	}
 }
 

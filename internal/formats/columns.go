@@ -153,18 +153,3 @@ func (o Options) isEntityHeader(cells []string) bool {
 	hasType := l[kind] >= 0 && (len(cells) != 3 || l[kind] != 1) // "entity, type, word" is likelier a fact
 	return l[id] >= 0 && (columns[l[id]].isMarked() || l[name] >= 0 || l[description] >= 0 || hasType)
 }
-
-// titles lists columns for a message.
-func titles(cells []string) string {
-	var quoted []string
-	for _, cell := range cells[:min(len(cells), 12)] {
-		if runes := []rune(cell); len(runes) > 30 {
-			cell = string(runes[:30]) + "…"
-		}
-		quoted = append(quoted, strconv.Quote(cell))
-	}
-	if len(cells) > len(quoted) {
-		quoted = append(quoted, "…")
-	}
-	return strings.Join(quoted, ", ")
-}

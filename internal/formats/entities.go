@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,11 +39,15 @@ func (r *reader) readEntities(t *table.Table, columns []column, in input, skippe
 	}
 	readAs += describe(t, l)
 	entities, isBetweenTypes, width := newIDs(columns, l[id]), typeSeparator(columns, l[kind]), t.Width()
+	totals := 0
 	for t.Next() {
 		entity := entities.of(t)
 		if len(entity) == 0 {
 			skipped.add("rows with an empty id", t.Line)
 			continue
+		}
+		if totals = 0; areNodes && looksLikeTotals(t.Row) {
+			totals = t.Line
 		}
 		if len(t.Cell(width)) > 0 {
 			skipped.add("ends of rows that are wider than the rest", t.Line)
@@ -58,7 +63,7 @@ func (r *reader) readEntities(t *table.Table, columns []column, in input, skippe
 			err = cmp.Or(err, r.addProperty(entity, []byte(columns[i].title), plain(t, i), skipped, t.Line))
 		}
 		if areNodes && err == nil {
-			err = r.addNode(entity)
+			err = r.builder.AddNode(entity)
 		} else if len(t.Cell(l[in.texts])) == 0 && in.texts != head {
 			skipped.add("rows with no "+in.texts.String(), t.Line)
 		}
@@ -66,17 +71,18 @@ func (r *reader) readEntities(t *table.Table, columns []column, in input, skippe
 			return readAs, t.Errorf("%w", err)
 		}
 	}
+	if totals > 0 {
+		r.warn("%s, line %d was read as an entity: if it is a row of totals, delete it", t.Name, totals)
+	}
 	return readAs, t.Err()
 }
 
-func (r *reader) addNode(entity []byte) error {
-	number, err := r.builder.Entity(entity)
-	r.isNode = append(r.isNode, make([]bool, r.builder.Entities()-len(r.isNode))...)
-	if err == nil && !r.isNode[number] {
-		r.isNode[number] = true
-		r.nodes++
-	}
-	return err
+var totalsLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum):?$`)
+
+// looksLikeTotals cannot be sure, since Total is also a company.
+func looksLikeTotals(row [][]byte) bool {
+	hasWords := func(cell []byte) bool { return bytes.ContainsFunc(cell, unicode.IsLetter) }
+	return !slices.ContainsFunc(row[1:], hasWords) && totalsLabel.Match(row[0])
 }
 
 func (r *reader) addProperty(entity, key, value []byte, skipped skips, line int) error {
@@ -87,7 +93,8 @@ func (r *reader) addProperty(entity, key, value []byte, skipped skips, line int)
 		skipped.add("properties of more than 1,000 bytes", line)
 		return nil
 	}
-	return r.builder.AppendText(entity, slices.Concat(key, []byte(": "), value))
+	r.property = append(append(append(r.property[:0], key...), ": "...), value...)
+	return r.builder.AppendText(entity, r.property)
 }
 
 // plain returns a cell, with commas between the items of a list.

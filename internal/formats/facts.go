@@ -2,9 +2,7 @@ package formats
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"strings"
 
 	"kith/internal/formats/source"
 	"kith/internal/formats/table"
@@ -78,63 +76,6 @@ func (r *reader) addFact(in input, from, link, to []byte) error {
 // biolink starts the predicates and categories of KGX.
 const biolink = "biolink:"
 
-// factLayout takes the columns from the options, the header or their order. Where unsure it fails or warns.
-func (r *reader) factLayout(t *table.Table, columns []column) (layout, error) {
-	l := r.options.match(columns, head, tail)
-	if i := l[relation]; i >= 0 && i < len(t.Sample[0]) && r.options.RelationColumn == "" && isGephiDirection(t.Sample[0][i]) {
-		l[relation] = slices.IndexFunc(columns, func(c column) bool { return c.key == "label" })
-	}
-	inOrder := t.Width() == 3
-	for role := head; role <= tail; role++ {
-		if n := r.options.number(role); n >= 0 && (l[role] < 0 || columns[l[role]].text != r.options.column(role)) {
-			l[role] = n
-		}
-		if chosen := r.options.column(role); chosen != "" && (l[role] < 0 || l[role] >= t.Width()) {
-			return l, fmt.Errorf("%s has no column %q for --%s-column: it starts with %s", t.Name, chosen, role, firstRow(t))
-		}
-		inOrder = inOrder && (l[role] < 0 || l[role] == int(role) || r.options.column(role) != "")
-	}
-	if l[head] >= 0 && l[tail] >= 0 && l[relation] < 0 && columns != nil && columns[l[head]].isMarked() {
-		return l, nil
-	}
-	guessed := false
-	for role := head; role <= tail; role++ {
-		if l[role] < 0 && inOrder {
-			l[role], guessed = slices.IndexFunc([]int{0, 1, 2}, func(i int) bool { return !slices.Contains(l[:], i) }), true
-		}
-		switch i := l[role]; {
-		case i < 0:
-			return l, fmt.Errorf("%s: cannot tell which column holds the %s, as it starts with %s: name or number it with --%s-column", t.Name, role, firstRow(t), role)
-		case slices.Index(l[:], i) != int(role):
-			return l, fmt.Errorf("%s: column %d cannot be the %s too", t.Name, i+1, role)
-		case t.Header != nil && r.options.number(role) < 0 && slices.ContainsFunc(columns[i+1:], func(c column) bool { return c.text == columns[i].text }):
-			return l, fmt.Errorf("%s has two columns called %q: number the right one with --%s-column", t.Name, columns[i].text, role)
-		}
-	}
-	switch {
-	case t.Header != nil && guessed && r.options.Header == "":
-		r.warn("%s: its columns were taken in order%s", t.Name, describe(t, l))
-	case t.Header == nil && r.options.Header == "" && startsOddly(t.Sample, l):
-		r.warn("%s: %s was read as a fact; if it is a header, pass --header yes", t.Name, firstRow(t))
-	}
-	return l, nil
-}
-
-// isGephiDirection spots the column "Type" of Gephi's edges, which holds no relation.
-func isGephiDirection(cell string) bool { return cell == "Directed" || cell == "Undirected" }
-
-// startsOddly reports whether no value of the first row comes again, although relations mostly do.
-func startsOddly(sample [][]string, l layout) bool {
-	relations := map[string]bool{}
-	for _, row := range sample[1:] {
-		if slices.ContainsFunc(l[:tail+1], func(i int) bool { return i >= min(len(row), len(sample[0])) || slices.Contains(sample[0], row[i]) }) {
-			return false
-		}
-		relations[row[l[relation]]] = true
-	}
-	return len(relations) > 0 && 3*len(relations) <= 2*(len(sample)-1)
-}
-
 // holdsNodes reports whether a table is one of nodes, even if it has properties such as "start" and "end".
 func (r *reader) holdsNodes(t *table.Table, columns []column, in input) bool {
 	ends := r.options.match(columns, head, tail)
@@ -158,7 +99,7 @@ type ids struct {
 
 func newIDs(columns []column, column int) *ids {
 	c := &ids{column: column}
-	if columns != nil && columns[column].space != "" {
+	if columns != nil && column >= 0 && columns[column].space != "" {
 		c.buffer = []byte(columns[column].space + ":")
 		c.prefix = len(c.buffer)
 	}
@@ -172,58 +113,4 @@ func (c *ids) of(t *table.Table) []byte {
 	}
 	c.buffer = append(c.buffer[:c.prefix], cell...)
 	return c.buffer
-}
-
-// skipColumns reports the columns that hold something, but are not among those used.
-func (r *reader) skipColumns(t *table.Table, used []int) {
-	var unused []string
-	for i := range t.Width() {
-		isFilled := func(row []string) bool { return i < len(row) && row[i] != "" }
-		if !slices.Contains(used, i) && (t.Header != nil && t.Header[i] != "" || slices.ContainsFunc(t.Sample, isFilled)) {
-			unused = append(unused, title(t, i))
-		}
-	}
-	r.builder.Skip(fmt.Sprintf("columns with no use (%s: %s)", t.Name, titles(unused)), int64(len(unused)))
-}
-
-func title(t *table.Table, column int) string {
-	if t.Header != nil && t.Header[column] != "" {
-		return t.Header[column]
-	}
-	return fmt.Sprint("column ", column+1)
-}
-
-// describe says which column had which role, where a header named them.
-func describe(t *table.Table, l layout) string {
-	var parts []string
-	for r, column := range l {
-		if column >= 0 && t.Header != nil && !strings.EqualFold(t.Header[column], role(r).String()) {
-			parts = append(parts, fmt.Sprintf("%s from %q", role(r), title(t, column)))
-		}
-	}
-	if parts == nil {
-		return ""
-	}
-	return ": " + strings.Join(parts, ", ")
-}
-
-func firstRow(t *table.Table) string {
-	if t.Header != nil {
-		return titles(t.Header)
-	}
-	return titles(t.Sample[0])
-}
-
-func texts(row [][]byte) (cells []string) {
-	for _, cell := range row {
-		cells = append(cells, string(cell))
-	}
-	return cells
-}
-
-func fields(n int) string {
-	if n == 1 {
-		return "1 field"
-	}
-	return fmt.Sprint(n, " fields")
 }

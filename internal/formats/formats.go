@@ -66,8 +66,7 @@ type reader struct {
 	matched   [roles]bool     // which of the options' columns some table had
 	relations map[string]bool // those from RDF, whose labels may come in any file
 	rdfFiles  int
-	isNode    []bool // by entity: whether a table of nodes lists it
-	nodes     int
+	property  []byte   // a buffer
 	causes    []string // what each file gave, should there be no facts
 }
 
@@ -95,7 +94,7 @@ func Read(ctx context.Context, builder *graph.Builder, paths []string, options O
 	if n := builder.Relations(); n > 100 && 2*n > builder.Entities() {
 		r.warn("%d relations are many for %d entities: check the order of the columns, which --relation-column sets", n, builder.Entities())
 	}
-	if n := builder.Entities() - r.nodes; r.nodes > 0 && n > 0 {
+	if n := builder.Entities() - builder.Nodes(); builder.Nodes() > 0 && n > 0 {
 		r.warn("%d of the %d entities stand in facts but in no table of nodes: ids must match as text, so 1 is not 1.0, and so must id spaces", n, builder.Entities())
 	}
 	return r.report, r.labelRelations()
@@ -128,7 +127,7 @@ func (r *reader) warn(format string, args ...any) {
 }
 
 // skips counts what is left out of one file, by reason.
-type skips map[string]skipped
+type skips map[string]*skipped
 
 type skipped struct {
 	count int64
@@ -136,7 +135,11 @@ type skipped struct {
 }
 
 func (s skips) add(reason string, line int) {
-	s[reason] = skipped{s[reason].count + 1, cmp.Or(s[reason].first, line)}
+	if known := s[reason]; known != nil {
+		known.count++
+	} else {
+		s[reason] = &skipped{1, line}
+	}
 }
 
 // record puts a file that was read in the account.

@@ -176,11 +176,22 @@ func TestGuessesAndOmissionsAreReported(t *testing.T) {
 	for text, want := range map[string]string{
 		"drug,effect,disease\na,treats,b\nc,treats,d\n":        "if it is a header, pass --header yes",
 		"drug,relation,disease\na,treats,b\n":                  `taken in order: head from "drug"`,
+		"a,b,r\nb,c,r\nc,a,s":                                  "pass --relation-column 3",
+		"r,a,b\nr,b,c\ns,c,a":                                  "pass --relation-column 1",
 		"a,r,b\nc,,d\ne,r,\n":                                  "{rows with an empty head, relation or tail (f, from line 2) 2}",
 		"Title\n\nhead,relation,tail,weight\na,r,b,1\n":        `{columns with no use (f: "weight") 1} {lines above the table (f, from line 1) 1}`,
 		"subject,predicate,object,negated\na,r,b,\nc,r,d,True": "{negated facts (f, from line 3) 1}",
 	} {
 		mustImport(t, files{"f": text}, Options{}).wantRemarks(t, want)
+	}
+}
+
+func TestALastRowOfTotalsIsPointedOut(t *testing.T) {
+	for last, want := range map[string]bool{"Total,,12.5": true, "TOTAL:,,": true, "Total,Total S.A.,3": false, "Total,,1\nc,C,2": false} {
+		r := mustImport(t, files{"edges.csv": "a,r,b", "nodes.csv": "id,name,size\na,A,5\nb,B,7.5\n" + last}, Options{})
+		if strings.Contains(r.remarks, "nodes.csv, line 4 was read as an entity") != want {
+			t.Errorf("%q: %s", last, r.remarks)
+		}
 	}
 }
 

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 
 	"kith/internal/formats/rdf"
 	"kith/internal/formats/source"
 	"kith/internal/formats/table"
+	"kith/internal/store"
 )
 
 // errNotInSplits is for a file that lies beside a set of splits, and holds no entities' texts.
@@ -124,12 +124,12 @@ func firstStatement(lines *source.Lines) []byte {
 func (r *reader) openParquet(file *source.File, options table.Options, read func(*table.Table) error) error {
 	plain := file.Plain
 	if plain == nil {
-		var err error
-		if plain, err = os.CreateTemp("", "kith-*.parquet"); err != nil {
+		scratch, err := store.Scratch("")
+		if err != nil {
 			return err
 		}
-		defer os.Remove(plain.Name())
-		defer plain.Close()
+		defer scratch.Close()
+		plain = scratch.File
 		if _, err := io.Copy(plain, file); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
 		}

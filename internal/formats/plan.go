@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -118,7 +119,10 @@ func (r *reader) planFolder(folder string) ([]input, error) {
 		switch {
 		case isIgnored(entry.Name(), stem):
 		case err == nil && info.IsDir():
-			r.builder.Skip("folders inside the folder ("+path+")", 1)
+			// The import's own output may lie here, with only hidden files so far.
+			if inside, _ := fs.Glob(os.DirFS(path), "[^.]*"); len(inside) > 0 {
+				r.builder.Skip("folders inside the folder ("+path+")", 1)
+			}
 		case negatives.MatchString(stem):
 			r.builder.Skip("files of false facts ("+path+")", 1)
 		case slices.Contains(dataExtensions, extension) || extension == "" && splitName.MatchString(stem):
@@ -157,9 +161,12 @@ func trainPrefixes(files []string) map[string]bool {
 func classify(files []string, hasTrain bool) []input {
 	hasTrain = hasTrain || len(trainPrefixes(files)) > 0
 	headers := map[string]string{} // "movies_header.csv" serves "movies.csv" or "movies-part1.csv"
+	stems := map[string]bool{}
 	for _, path := range files {
-		if stem, _ := source.SplitName(path); headerFile.MatchString(stem) {
-			headers[headerFile.FindStringSubmatch(stem)[1]] = path
+		stem, _ := source.SplitName(path)
+		stems[stem] = true
+		if match := headerFile.FindStringSubmatch(stem); match != nil {
+			headers[match[1]] = path
 		}
 	}
 	isHeader := map[string]bool{}
@@ -173,10 +180,7 @@ func classify(files []string, hasTrain bool) []input {
 			}
 		}
 		split, prefix, _ := splitOf(path)
-		if prefix == "" || hasTrain || slices.ContainsFunc(files, func(other string) bool {
-			stem, _ := source.SplitName(other)
-			return stem == prefix[:len(prefix)-1]
-		}) {
+		if prefix == "" || hasTrain || stems[prefix[:len(prefix)-1]] {
 			in.split = split
 		}
 		in.path, in.rank = path, tableRank

@@ -34,15 +34,21 @@ type rdfFile struct {
 	foreign         string // why texts in other languages are skipped
 	blankPrefix     string
 	subject, object []byte
+	keys            map[string][]byte // predicates' local names, in words
+	own             map[string]bool   // the ids that came as Kith's own IRIs, and are names as they stand
 }
 
 func (r *reader) readRDF(lines *source.Lines, syntax rdf.Syntax, in input, skipped skips) error {
-	f := &rdfFile{reader: r, in: in, lines: lines, skipped: skipped, language: cmp.Or(r.options.Language, "en"), blankPrefix: "_:"}
+	f := &rdfFile{reader: r, in: in, lines: lines, skipped: skipped, language: cmp.Or(r.options.Language, "en"), blankPrefix: "_:", keys: map[string][]byte{}, own: map[string]bool{}}
 	f.foreign = "texts that are not in --language " + f.language
 	if r.rdfFiles++; r.rdfFiles > 1 { // a blank node's label holds within its file alone
 		f.blankPrefix = fmt.Sprintf("_:%d/", r.rdfFiles)
 	}
-	return rdf.Parse(lines, syntax, f.add)
+	known := r.builder.Entities()
+	if err := rdf.Parse(lines, syntax, f.add); err != nil {
+		return err
+	}
+	return f.nameAfterIRIs(known)
 }
 
 func (f *rdfFile) add(t *rdf.Triple) error {
@@ -58,16 +64,16 @@ func (f *rdfFile) add(t *rdf.Triple) error {
 		return nil
 	}
 	f.object = f.appendID(f.object[:0], t.Object)
-	from, fromErr := f.entity(f.subject, t.Subject)
-	link, linkErr := f.builder.Relation(ownID(t.Predicate.Value))
-	to, toErr := f.entity(f.object, t.Object)
-	if err := cmp.Or(fromErr, linkErr, toErr); err != nil {
-		return err
+	if bytes.HasPrefix(t.Subject.Value, []byte(OwnURN)) {
+		f.own[string(f.subject)] = true
+	}
+	if bytes.HasPrefix(t.Object.Value, []byte(OwnURN)) {
+		f.own[string(f.object)] = true
 	}
 	if !f.relations[string(t.Predicate.Value)] && !bytes.HasPrefix(t.Predicate.Value, []byte(OwnURN)) {
 		f.relations[string(t.Predicate.Value)] = true
 	}
-	return f.builder.AddTriple(f.in.split, graph.Triple{Head: from, Relation: link, Tail: to})
+	return f.builder.Add(f.in.split, f.subject, ownID(t.Predicate.Value), f.object)
 }
 
 func (f *rdfFile) appendID(id []byte, term rdf.Term) []byte {
@@ -95,18 +101,22 @@ func ownID(iri []byte) []byte {
 	return iri
 }
 
-// entity declares an entity and, if it is new, names it after its IRI until a label turns up.
-func (f *rdfFile) entity(id []byte, term rdf.Term) (int32, error) {
-	known := f.builder.Entities()
-	number, err := f.builder.Entity(id)
-	if err != nil || int(number) < known || term.Kind != rdf.IRI || bytes.HasPrefix(term.Value, []byte(OwnURN)) {
-		return number, err
+// nameAfterIRIs gives stand-in names to the entities from first on, for those that no file labels.
+func (f *rdfFile) nameAfterIRIs(first int) error {
+	for e := first; e < f.builder.Entities(); e++ {
+		id := f.builder.EntityID(int32(e))
+		if bytes.HasPrefix(id, []byte(f.blankPrefix)) || f.own[string(id)] {
+			continue
+		}
+		name := string(localName(id))
+		if decoded, err := url.PathUnescape(name); err == nil && utf8.ValidString(decoded) {
+			name = decoded
+		}
+		if err := f.builder.SetName(id, []byte(strings.ReplaceAll(name, "_", " ")), 0); err != nil {
+			return err
+		}
 	}
-	name := string(localName(id))
-	if decoded, err := url.PathUnescape(name); err == nil && utf8.ValidString(decoded) {
-		name = decoded
-	}
-	return number, f.builder.SetName(id, []byte(strings.ReplaceAll(name, "_", " ")), 0)
+	return nil
 }
 
 func (f *rdfFile) addText(predicate []byte, literal rdf.Term) error {
@@ -129,7 +139,10 @@ func (f *rdfFile) addText(predicate []byte, literal rdf.Term) error {
 	if better, ok := descriptionPredicates[string(local)]; ok {
 		return f.builder.SetDescription(f.subject, literal.Value, rank+better)
 	}
-	return f.addProperty(f.subject, words(local), literal.Value, f.skipped, f.lines.Number)
+	if f.keys[string(local)] == nil {
+		f.keys[string(local)] = words(local)
+	}
+	return f.addProperty(f.subject, f.keys[string(local)], literal.Value, f.skipped, f.lines.Number)
 }
 
 // labelRelations names each predicate by its label, or else after its IRI.

@@ -53,11 +53,12 @@ func (r *reader) readRows(t *table.Table, take func(Row) error) error {
 			return err
 		}
 	}
+	parts := []*ids{newIDs(columns, l[head]), newIDs(columns, l[relation]), newIDs(columns, l[tail])}
 	part := func(r role) string {
-		if cell := string(t.Cell(l[r])); cell != "?" {
-			return cell
+		if string(t.Cell(l[r])) == "?" {
+			return ""
 		}
-		return ""
+		return string(parts[r].of(t))
 	}
 	for t.Next() {
 		if err := take(Row{part(head), part(relation), part(tail), t.Line}); err != nil {

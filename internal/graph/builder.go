@@ -3,10 +3,10 @@ package graph
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
-
-	"kith/internal/store"
+	"sync"
 )
 
 // The limits of a graph.
@@ -20,6 +20,7 @@ const (
 // Builder gathers facts and text, in any order, and writes them as a graph. It copies what it is
 // given, and keeps facts and text in scratch files, so that its memory grows with the ids alone.
 // Entities and relations are numbered as they first stand in a fact or are declared.
+// A failure of the scratch files may come from a later call than the one that caused it.
 type Builder struct {
 	seed                uint64
 	scratch             string
@@ -34,32 +35,23 @@ type Builder struct {
 	questions           []Triple
 	flags               uint32
 	skipped             map[string]int64
-	queue               queue
+	isNode              []bool // By entity.
+	nodes               int
+
+	filling, applying *queue
+	worker            sync.WaitGroup
+	busy              bool // The worker may be at work.
+	err               error
 
 	// Earlier, if set, tells in which split of an earlier graph a fact stood, by its ids. If Write has
 	// to hold out facts, it takes first those that were held out then, and never one that was trained on.
 	Earlier func(head, relation, tail string) (Split, bool)
 }
 
-// queueLength is how many facts have their ids looked up together.
-const queueLength = 128
-
-// queue holds facts whose entities have no numbers yet.
-type queue struct {
-	facts   []queued
-	ids     column // A head and a tail for each.
-	touched int64
-}
-
-type queued struct {
-	split    Split
-	relation int32
-}
-
 // NewBuilder returns an empty builder, which must be closed. Its scratch files go in the folder
 // scratch, or the system's if that is "". The seed decides which facts it holds out, if it has to.
 func NewBuilder(scratch string, seed uint64) *Builder {
-	b := &Builder{seed: seed, scratch: scratch, sortAtOnce: sweepLinks, skipped: map[string]int64{}}
+	b := &Builder{seed: seed, scratch: scratch, sortAtOnce: sweepLinks, skipped: map[string]int64{}, filling: &queue{}, applying: &queue{}}
 	b.facts.dir, b.log.dir = scratch, scratch
 	b.entities = register{kind: "entities", names: texts{log: &b.log}}
 	b.relations = register{kind: "relations", names: texts{log: &b.log}}
@@ -69,6 +61,7 @@ func NewBuilder(scratch string, seed uint64) *Builder {
 
 // Close removes the scratch files.
 func (b *Builder) Close() {
+	b.wait()
 	b.facts.close()
 	b.log.close()
 }
@@ -76,55 +69,43 @@ func (b *Builder) Close() {
 // Add adds a fact, given by ids.
 func (b *Builder) Add(s Split, head, relation, tail []byte) error {
 	r, err := b.Relation(relation)
-	if err := cmp.Or(b.entities.checkID(head), err, b.entities.checkID(tail)); err != nil {
+	if err := cmp.Or(checkID(head), err, checkID(tail)); err != nil {
 		return err
 	}
-	b.queue.ids.add(head)
-	b.queue.ids.add(tail)
-	if b.queue.facts = append(b.queue.facts, queued{s, r}); len(b.queue.facts) == queueLength {
-		b.settle()
-	}
-	return b.facts.err
+	b.filling.addID(head)
+	return b.enqueue(change{action: addFact, split: uint8(s), relation: r}, tail, nil)
 }
 
-// settle numbers the entities of the queued facts.
-func (b *Builder) settle() {
-	q := &b.queue
-	if len(q.facts) == 0 {
-		return
+// AddNode declares an entity that a list of nodes has, even if it stands in no fact.
+func (b *Builder) AddNode(id []byte) error {
+	if err := checkID(id); err != nil {
+		return err
 	}
-	q.touched = b.entities.ids.prefetch(&q.ids, b.entities.numbers)
-	for i, fact := range q.facts {
-		head := b.entities.number(q.ids.bytesAt(int32(2 * i)))
-		tail := b.entities.number(q.ids.bytesAt(int32(2*i + 1)))
-		b.put(fact.split, Triple{head, fact.relation, tail})
-	}
-	q.facts, q.ids = q.facts[:0], column{q.ids.starts[:0], q.ids.bytes[:0]}
+	return b.enqueue(change{action: addNode}, id, nil)
 }
 
-func (b *Builder) put(s Split, t Triple) {
-	if s == Train {
-		b.facts.append(store.Bytes([]Triple{t}))
-	} else {
-		b.heldOut[s] = append(b.heldOut[s], t)
-	}
+// Nodes returns the number of entities that AddNode has been given.
+func (b *Builder) Nodes() int {
+	b.settle()
+	return b.nodes
 }
 
 // Entity declares an entity, even if it stands in no fact, and returns its number.
 func (b *Builder) Entity(id []byte) (int32, error) {
-	if err := b.entities.checkID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return 0, err
 	}
 	b.settle()
-	return b.entities.number(id), nil
+	b.wait()
+	return b.entities.declare(b.entities.slot(id)), b.err
 }
 
 // Relation declares a relation, even if it stands in no fact, and returns its number.
 func (b *Builder) Relation(id []byte) (int32, error) {
-	if err := b.relations.checkID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return 0, err
 	}
-	r := b.relations.number(id)
+	r := b.relations.declare(b.relations.slot(id))
 	if b.Relations() > MaxRelations {
 		return 0, fmt.Errorf("more than %d relations, which is the limit: are the columns in the right order?", MaxRelations)
 	}
@@ -141,7 +122,10 @@ func (b *Builder) Entities() int {
 func (b *Builder) Relations() int { return len(b.relations.slots) }
 
 // EntityID returns the id of one of the entities so far. It is read-only.
-func (b *Builder) EntityID(e int32) []byte { return b.entities.ids.bytesAt(b.entities.slots[e]) }
+func (b *Builder) EntityID(e int32) []byte {
+	b.settle()
+	return b.entities.ids.bytesAt(b.entities.slots[e])
+}
 
 // RelationID returns the id of one of the relations so far. It is read-only.
 func (b *Builder) RelationID(r int32) []byte { return b.relations.ids.bytesAt(b.relations.slots[r]) }
@@ -188,35 +172,55 @@ func (b *Builder) check(t Triple) error {
 // count as skipped, but for those of rank 0, which is for stand-ins that a reader makes up.
 // Here and below, text is trimmed, and empty text is ignored.
 func (b *Builder) SetName(id, name []byte, rank Rank) error {
-	return b.offer(&b.entities, &b.entities.names, id, name, rank, MaxName, "name")
+	return b.addText(change{action: setName, rank: rank}, id, name, MaxName, "name")
 }
 
 // SetRelationName names a relation, as SetName does an entity.
 func (b *Builder) SetRelationName(id, name []byte, rank Rank) error {
-	return b.offer(&b.relations, &b.relations.names, id, name, rank, MaxName, "relation name")
+	name, err := accept(id, name, MaxName, "relation name")
+	if len(name) > 0 {
+		b.settle()
+		b.relations.names.offer(b.relations.slot(id), name, rank)
+	}
+	return err
 }
 
 // SetDescription describes an entity, as SetName names it.
 func (b *Builder) SetDescription(id, text []byte, rank Rank) error {
-	return b.offer(&b.entities, &b.descriptions, id, text, rank, MaxText, "description")
+	return b.addText(change{action: setDescription, rank: rank}, id, text, MaxText, "description")
 }
 
 // AppendText adds text that will follow an entity's description, after a semicolon.
 func (b *Builder) AppendText(id, text []byte) error {
-	slot, text, err := b.entities.accept(id, text, MaxText, "text")
-	if len(text) > 0 {
-		b.notes.chain(slot, text)
-	}
-	return cmp.Or(err, b.log.err)
+	return b.addText(change{action: appendText}, id, text, MaxText, "text")
 }
 
 // AddType gives an entity one of its types.
 func (b *Builder) AddType(id, name []byte) error {
-	slot, name, err := b.entities.accept(id, name, MaxName, "type")
-	if len(name) > 0 {
-		b.types = append(b.types, uint64(slot)<<32|uint64(b.typeNames.intern(name)))
+	return b.addText(change{action: addType}, id, name, MaxName, "type")
+}
+
+func (b *Builder) addText(c change, id, text []byte, limit int, what string) error {
+	text, err := accept(id, text, limit, what)
+	if len(text) == 0 {
+		return err
 	}
-	return err
+	return b.enqueue(c, id, text)
+}
+
+// NameRelationAfter gives a relation the name that SetName gave to an id, unless it has a better one.
+// RDF needs this: there a label is read before it is known to be a predicate's.
+func (b *Builder) NameRelationAfter(relation, id []byte) {
+	b.settle()
+	from, to := b.entities.slot(id), b.relations.slot(relation)
+	label := b.entities.names.span(from)
+	if label.rank() <= b.relations.names.span(to).rank() {
+		return
+	}
+	b.relations.names.set(to, b.entities.names.read(nil, label), label.rank())
+	if b.entities.numbers[from] < 0 {
+		b.entities.names.spans[from] = 0 // It has found its use, so it is not to count as skipped.
+	}
 }
 
 // Name returns the name that SetName has given an id so far, or nothing.
@@ -224,6 +228,7 @@ func (b *Builder) Name(id []byte) []byte {
 	if len(id) == 0 {
 		return nil
 	}
+	b.settle()
 	return b.entities.names.appendTo(nil, b.entities.slot(id))
 }
 
@@ -235,17 +240,25 @@ func (b *Builder) Skip(reason string, n int64) {
 	}
 }
 
-func (b *Builder) offer(r *register, t *texts, id, text []byte, rank Rank, limit int, what string) error {
-	slot, text, err := r.accept(id, text, limit, what)
-	if len(text) == 0 {
-		return err
+// accept returns an id's text, trimmed. After an error that is empty.
+func accept(id, text []byte, limit int, what string) ([]byte, error) {
+	text = bytes.TrimSpace(text)
+	if err := cmp.Or(checkID(id), checkLength(text, limit, what)); err != nil {
+		return nil, err
 	}
-	old := t.span(slot)
-	if old != 0 && old.rank() > 0 && rank > 0 && (old.length() != len(text) || !bytes.Equal(t.read(nil, old), text)) {
-		b.Skip("further "+what+"s of an id that has one", 1)
+	return text, nil
+}
+
+func checkID(id []byte) error {
+	if len(id) == 0 {
+		return errors.New("an id is empty")
 	}
-	if old == 0 || rank > old.rank() {
-		t.set(slot, text, rank)
+	return checkLength(id, MaxName, "id")
+}
+
+func checkLength(text []byte, limit int, what string) error {
+	if len(text) > limit {
+		return fmt.Errorf("the %s that starts %.30q has %d bytes, and the limit is %d", what, string(text[:120]), len(text), limit)
 	}
-	return b.log.err
+	return nil
 }

@@ -374,6 +374,20 @@ func TestInterruptedWriteLeavesNothing(t *testing.T) {
 }
 
 // BenchmarkOpen opens the graph in the folder $KITH_GRAPH.
+func TestAFailingScratchFileStopsTheBuilder(t *testing.T) {
+	scratch, out := filepath.Join(t.TempDir(), "gone"), t.TempDir()
+	b := graph.NewBuilder(scratch, 0)
+	defer b.Close()
+	addErr, text := b.Add(graph.Train, id(0), id(0), id(1)), bytes.Repeat([]byte("x"), graph.MaxText)
+	for e := range int32(8) {
+		addErr = cmp.Or(addErr, b.SetDescription(id(e), text, 1))
+	}
+	_, err := b.Write(t.Context(), out)
+	if addErr == nil || err == nil || !strings.Contains(err.Error(), scratch) || len(must(os.ReadDir(out))) > 0 {
+		t.Errorf("got %v, then %v", addErr, err)
+	}
+}
+
 func BenchmarkOpen(b *testing.B) {
 	if os.Getenv("KITH_GRAPH") == "" {
 		b.Skip("needs KITH_GRAPH, the folder of an imported graph")

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math/bits"
+	"runtime"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -13,49 +14,57 @@ type interner struct {
 	table []uint64 // Open addressing: the top half of a hash above slot+1, or 0.
 }
 
-func (n *interner) intern(text []byte) int32 {
+func hashOf(text []byte) uint32 { return uint32(xxhash.Sum64(text) >> 32) }
+
+func (n *interner) intern(text []byte, hash uint32) int32 {
 	if n.len() >= len(n.table)/4*3 {
 		n.grow()
 	}
-	hash := xxhash.Sum64(text) >> 32
 	for i := n.home(hash); ; i = (i + 1) & (len(n.table) - 1) {
 		cell := n.table[i]
 		if cell == 0 {
 			n.add(text)
-			n.table[i] = hash<<32 | uint64(n.len())
+			n.table[i] = uint64(hash)<<32 | uint64(n.len())
 			return int32(n.len() - 1)
 		}
-		if slot := int32(cell) - 1; cell>>32 == hash && n.at(slot) == asString(text) {
+		if slot := int32(cell) - 1; uint32(cell>>32) == hash && n.at(slot) == asString(text) {
 			return slot
 		}
 	}
 }
 
-// prefetch touches what interning the texts will read. Each pass has all its cache misses under way
-// at once, where intern would wait for one after another. The result only keeps the reads alive.
-func (n *interner) prefetch(texts *column, bySlot []int32) (sum int64) {
-	if len(n.bytes) == 0 {
-		return 0
+// prefetched is how many texts are looked up together.
+const prefetched = 128
+
+// prefetch touches what interning some texts will read. Each pass has all its cache misses under way
+// at once, where intern would wait for one after another.
+func (n *interner) prefetch(hashes *[prefetched]uint32, bySlot []int32) {
+	if len(n.table) < 1<<14 { // All is in the cache.
+		return
 	}
-	var places [2 * queueLength]int64
-	batch := places[:texts.len()]
-	for i := range batch {
-		batch[i] = int64(n.home(xxhash.Sum64(texts.bytesAt(int32(i))) >> 32))
+	var cells [prefetched]uint64
+	for i, hash := range hashes {
+		cells[i] = n.table[n.home(hash)]
 	}
-	for i, home := range batch {
-		batch[i] = int64(max(int32(n.table[home])-1, 0))
+	for i, hash := range hashes {
+		for at := n.home(hash); cells[i] != 0 && uint32(cells[i]>>32) != hash; cells[i] = n.table[at] {
+			at = (at + 1) & (len(n.table) - 1)
+		}
 	}
-	for i, slot := range batch {
-		batch[i], sum = n.starts[slot], sum+int64(bySlot[slot])
+	var starts, ends [prefetched]int64
+	var sum int32
+	for i, cell := range &cells {
+		slot := max(int32(cell)-1, 0)
+		starts[i], ends[i], sum = n.starts[slot], n.starts[slot+1], sum+bySlot[slot]
 	}
-	for _, start := range batch {
-		sum += int64(n.bytes[start])
+	for i, start := range &starts {
+		sum += int32(n.bytes[start] + n.bytes[max(ends[i]-1, 0)])
 	}
-	return sum
+	runtime.KeepAlive(sum)
 }
 
 // home uses a hash's top bits, so that growing the table walks through memory in order.
-func (n *interner) home(hash uint64) int {
+func (n *interner) home(hash uint32) int {
 	return int(hash >> (32 - bits.TrailingZeros(uint(len(n.table)))))
 }
 
@@ -64,7 +73,7 @@ func (n *interner) grow() {
 	n.table = make([]uint64, max(2*len(old), 64))
 	for _, cell := range old {
 		if cell != 0 {
-			i := n.home(cell >> 32)
+			i := n.home(uint32(cell >> 32))
 			for n.table[i] != 0 {
 				i = (i + 1) & (len(n.table) - 1)
 			}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/cespare/xxhash/v2"
@@ -37,33 +36,6 @@ func (g *Graph) SuggestEntities(text string, n int) []int32 { return g.entities.
 
 // SuggestRelations does for forward relations what SuggestEntities does for entities.
 func (g *Graph) SuggestRelations(text string, n int) []int32 { return g.relations.suggest(text, n) }
-
-// column is a list of strings. If all are empty it may have no starts.
-type column struct {
-	starts []int64
-	bytes  []byte
-}
-
-func (c *column) len() int { return max(len(c.starts)-1, 0) }
-
-func (c *column) at(i int32) string { return asString(c.bytesAt(i)) }
-
-func (c *column) bytesAt(i int32) []byte {
-	if len(c.bytes) == 0 {
-		return nil
-	}
-	return c.bytes[c.starts[i]:c.starts[i+1]]
-}
-
-func (c *column) add(text []byte) {
-	if len(c.starts) == 0 {
-		c.starts = append(c.starts, 0)
-	}
-	c.bytes = append(c.bytes, text...)
-	c.starts = append(c.starts, int64(len(c.bytes)))
-}
-
-func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // index is a sorted list of keys, each the top half of a text's hash above the text's number.
 type index []uint64
@@ -170,7 +142,12 @@ func fold(text string) string { return asString(appendFolded(nil, text)) }
 
 func appendFolded(to []byte, text string) []byte {
 	for _, r := range text {
-		to = utf8.AppendRune(to, unicode.ToLower(unicode.ToUpper(r)))
+		if r >= utf8.RuneSelf {
+			r = unicode.ToLower(unicode.ToUpper(r))
+		} else if 'A' <= r && r <= 'Z' {
+			r += 'a' - 'A'
+		}
+		to = utf8.AppendRune(to, r)
 	}
 	return to
 }

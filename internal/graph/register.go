@@ -1,11 +1,6 @@
 package graph
 
-import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // register holds the ids of entities, or of relations. Every id has a slot, but only those that
 // are declared have a number, and become part of the graph.
@@ -17,26 +12,18 @@ type register struct {
 	slots   []int32 // By number.
 }
 
-func (r *register) slot(id []byte) int32 {
-	slot := r.ids.intern(id)
+func (r *register) slot(id []byte) int32 { return r.hashedSlot(id, hashOf(id)) }
+
+func (r *register) hashedSlot(id []byte, hash uint32) int32 {
+	slot := r.ids.intern(id, hash)
 	if int(slot) == len(r.numbers) {
 		r.numbers = append(r.numbers, -1)
 	}
 	return slot
 }
 
-func (r *register) checkID(id []byte) error {
-	switch {
-	case len(id) == 0:
-		return errors.New("an id is empty")
-	case len(r.numbers) >= MaxEntities:
-		return fmt.Errorf("more than %d ids, which is the limit", MaxEntities)
-	}
-	return checkLength(id, MaxName, "id")
-}
-
-func (r *register) number(id []byte) int32 {
-	slot := r.slot(id)
+// declare returns a slot's number, and first gives it one if need be.
+func (r *register) declare(slot int32) int32 {
 	if r.numbers[slot] < 0 {
 		r.numbers[slot] = int32(len(r.slots))
 		r.slots = append(r.slots, slot)
@@ -44,25 +31,9 @@ func (r *register) number(id []byte) int32 {
 	return r.numbers[slot]
 }
 
-// accept returns an id's slot and its text, trimmed. After an error the text is empty.
-func (r *register) accept(id, text []byte, limit int, what string) (int32, []byte, error) {
-	text = bytes.TrimSpace(text)
-	if err := cmp.Or(r.checkID(id), checkLength(text, limit, what)); err != nil || len(text) == 0 {
-		return 0, nil, err
-	}
-	return r.slot(id), text, nil
-}
-
 func (r *register) check(number int32) error {
 	if number < 0 || int(number) >= len(r.slots) {
 		return fmt.Errorf("%d is not among the %d %s, which count from 0", number, len(r.slots), r.kind)
-	}
-	return nil
-}
-
-func checkLength(text []byte, limit int, what string) error {
-	if len(text) > limit {
-		return fmt.Errorf("the %s that starts %.30q has %d bytes, and the limit is %d", what, string(text[:120]), len(text), limit)
 	}
 	return nil
 }

@@ -2,8 +2,8 @@ package graph
 
 import (
 	"context"
+	"fmt"
 	"iter"
-	"os"
 	"slices"
 
 	"kith/internal/store"
@@ -12,13 +12,14 @@ import (
 const (
 	spillBuffer = 4 << 20
 	readAhead   = 32 << 10
+	nearby      = 4 << 10 // Copying this much costs about what a system call does.
 )
 
 // spill is an append-only log that moves to a scratch file when it outgrows its buffer.
 // Its first error sticks.
 type spill struct {
 	dir         string
-	file        *os.File
+	file        *store.ScratchFile
 	flushed     int64
 	buffer      []byte
 	window      []byte // What was last read from the file.
@@ -32,27 +33,37 @@ func (s *spill) append(data []byte) {
 	if s.buffer = append(s.buffer, data...); len(s.buffer) < spillBuffer {
 		return
 	}
-	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp(s.dir, "kith-import-*.tmp"); s.err == nil {
-			_ = os.Remove(s.file.Name()) // Where this works, not even a kill leaves the file behind.
+	if s.err == nil {
+		if err := s.flush(); err != nil {
+			s.err = fmt.Errorf("keeping the input in a scratch file: %w", err)
 		}
 	}
-	if s.err == nil {
-		_, s.err = s.file.Write(s.buffer)
-	}
 	s.flushed, s.buffer = s.size(), s.buffer[:0]
+}
+
+func (s *spill) flush() (err error) {
+	if s.file == nil {
+		if s.file, err = store.Scratch(s.dir); err != nil {
+			return err
+		}
+	}
+	_, err = s.file.Write(s.buffer)
+	return err
 }
 
 func (s *spill) readAt(data []byte, offset int64) {
 	onDisk := min(max(s.flushed-offset, 0), int64(len(data)))
 	if onDisk > 0 && s.err == nil {
 		if end := s.windowStart + int64(len(s.window)); offset < s.windowStart || offset+onDisk > end {
-			size := onDisk
-			if offset >= s.windowStart && offset < end+1024 { // The reader is going in order.
-				size = min(max(size, readAhead), s.flushed-offset)
+			start, stop := offset, offset+onDisk
+			if offset >= s.windowStart-nearby && offset < end+nearby { // The reader is going in order, up or down.
+				start, stop = max(start-nearby, 0), min(stop+readAhead, s.flushed)
+				if offset < s.windowStart {
+					start = max(start-readAhead, 0)
+				}
 			}
-			s.window, s.windowStart = slices.Grow(s.window[:0], int(size))[:size], offset
-			_, s.err = s.file.ReadAt(s.window, offset)
+			s.window, s.windowStart = slices.Grow(s.window[:0], int(stop-start))[:stop-start], start
+			_, s.err = s.file.ReadAt(s.window, start)
 		}
 		copy(data[:onDisk], s.window[offset-s.windowStart:])
 	}
@@ -62,7 +73,6 @@ func (s *spill) readAt(data []byte, offset int64) {
 func (s *spill) close() {
 	if s.file != nil {
 		s.file.Close()
-		_ = os.Remove(s.file.Name()) // For Windows, which removes no open file.
 	}
 	s.file, s.buffer = nil, nil
 }

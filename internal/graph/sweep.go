@@ -5,8 +5,9 @@ import (
 	"iter"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
+	"sort"
+
+	"kith/internal/parallel"
 )
 
 // link is an edge that sorts as a number: its relation above its end.
@@ -26,6 +27,11 @@ type sorter struct {
 	relations int32
 	counts    []int64 // Edges by entity, with duplicates.
 	capacity  int64
+
+	// The latest pass, over the entities from first on. A graph that needs only one is sorted only once.
+	first int
+	ends  []int64 // By entity. Each has room in links for its duplicates too.
+	links []link
 }
 
 func newSorter(ctx context.Context, b *Builder) *sorter {
@@ -39,66 +45,78 @@ func newSorter(ctx context.Context, b *Builder) *sorter {
 	return s
 }
 
-// sweep yields each entity in turn with its sorted, distinct edges, which the caller may change.
+// sweep yields each entity in turn with its sorted, distinct edges. Only the last sweep may change them.
 func (s *sorter) sweep() iter.Seq2[int32, []link] {
 	return func(yield func(int32, []link) bool) {
-		var links []link
-		var ends []int64
-		for first := 0; first < len(s.counts); first += len(ends) {
-			total := int64(0)
-			ends = ends[:0]
-			for _, count := range s.counts[first:] {
-				if total > 0 && total+count > s.capacity {
-					break
-				}
-				ends, total = append(ends, total), total+count
+		for first := 0; first < len(s.counts); first += len(s.ends) {
+			if first != s.first || s.ends == nil {
+				s.pass(first)
 			}
-			if int64(len(links)) < total {
-				links = make([]link, total+total/64) // With room for a slightly larger pass.
-			}
-			s.gather(int32(first), ends, links)
 			if s.facts.err != nil || s.ctx.Err() != nil {
 				return
 			}
-			of := func(i int) []link { return links[ends[i]-s.counts[first+i] : ends[i]] }
-			inParallel(len(ends), func(i int) { slices.Sort(of(i)) })
-			for i := range ends {
-				if !yield(int32(first+i), slices.Compact(of(i))) {
+			start := int64(0)
+			for i, end := range s.ends {
+				if !yield(int32(first+i), s.links[start:end]) {
 					return
 				}
+				start += s.counts[first+i]
 			}
 		}
 	}
 }
 
-// gather puts the edges of entity first+i at links[next[i]:], and advances next[i] past them.
-func (s *sorter) gather(first int32, next []int64, links []link) {
-	put := func(e int32, l link) {
-		if i := uint(e - first); i < uint(len(next)) {
-			links[next[i]] = l
-			next[i]++
+// pass sorts the edges of as many entities as fit, from first on.
+func (s *sorter) pass(first int) {
+	total := int64(0)
+	s.first, s.ends = first, s.ends[:0]
+	for _, count := range s.counts[first:] {
+		if total > 0 && total+count > s.capacity {
+			break
 		}
+		s.ends, total = append(s.ends, total), total+count
 	}
-	for chunk := range chunks[Triple](s.ctx, s.facts) {
-		for _, t := range chunk {
-			put(t.Head, newLink(t.Relation, t.Tail))
-			put(t.Tail, newLink(t.Relation+s.relations, t.Head))
-		}
+	if int64(len(s.links)) < total {
+		s.links = make([]link, total+total/64) // With room for a slightly larger pass.
 	}
+	// Each core reads all facts, and places the edges of its own share of the entities.
+	cores := int64(runtime.GOMAXPROCS(0))
+	shares := make([]int, cores+1)
+	for i := range shares {
+		shares[i] = sort.Search(len(s.ends), func(e int) bool { return s.ends[e]*cores >= total*int64(i) })
+	}
+	for facts := range chunks[Triple](s.ctx, s.facts) {
+		parallel.For(int(cores), 1, func(i int) { s.place(facts, int32(first+shares[i]), s.ends[shares[i]:shares[i+1]]) })
+	}
+	if s.facts.err != nil || s.ctx.Err() != nil {
+		return
+	}
+	parallel.For(len(s.ends), 64, func(i int) {
+		start := s.ends[i] - s.counts[first+i]
+		links := s.links[start:s.ends[i]]
+		parallel.Sort(links)
+		s.ends[i] = start + int64(len(slices.Compact(links)))
+	})
 }
 
-func inParallel(n int, do func(i int)) {
-	const batch = 256
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for end := int(taken.Add(batch)); end-batch < n; end = int(taken.Add(batch)) {
-				for i := end - batch; i < min(end, n); i++ {
-					do(i)
-				}
-			}
-		})
+// place puts the edges of entity first+i at links[next[i]:], and advances next[i] past them.
+// It picks them out first, with no branch, so that many cache misses can then be under way at once.
+func (s *sorter) place(facts []Triple, first int32, next []int64) {
+	var owners [512]int32
+	var links [len(owners)]link
+	for part := range slices.Chunk(facts, len(owners)/2) {
+		n := 0
+		pick := func(e int32, l link) {
+			owners[n], links[n] = e-first, l
+			n += int(uint64(int64(uint32(e-first))-int64(len(next))) >> 63) // 1 if it is in the share.
+		}
+		for _, t := range part {
+			pick(t.Head, newLink(t.Relation, t.Tail))
+			pick(t.Tail, newLink(t.Relation+s.relations, t.Head))
+		}
+		for i, owner := range owners[:n] {
+			s.links[next[owner]] = links[i]
+			next[owner]++
+		}
 	}
-	workers.Wait()
 }

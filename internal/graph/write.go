@@ -16,7 +16,11 @@ import (
 // Write stores the graph in the folder dir, which it makes if need be. It uses the builder up.
 // The same input gives the same bytes.
 func (b *Builder) Write(ctx context.Context, dir string) (Account, error) {
-	if b.settle(); b.facts.size() == 0 {
+	b.settle()
+	if b.wait(); b.err != nil {
+		return Account{}, b.err
+	}
+	if b.facts.size() == 0 {
 		return Account{}, errors.New("the input holds no facts to train on")
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -166,9 +170,7 @@ func (w *writer) edgesOf(lists ...[]Triple) []Triple {
 	for _, t := range edges {
 		edges = append(edges, Triple{t.Tail, t.Relation + int32(w.Relations()), t.Head})
 	}
-	slices.SortFunc(edges, func(a, b Triple) int {
-		return cmp.Or(cmp.Compare(a.Head, b.Head), cmp.Compare(a.Relation, b.Relation), cmp.Compare(a.Tail, b.Tail))
-	})
+	slices.SortFunc(edges, Compare)
 	return slices.Compact(edges)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"kith/internal/parallel"
 	"kith/internal/store"
 )
 
@@ -20,6 +21,9 @@ func (w *writer) writeTexts(degrees []int64) {
 	w.writeTypes()
 	w.Skip("ids that have text but stand in no fact", unused(&w.entities, &w.entities.names, &w.descriptions, &w.notes))
 	w.Skip("named relations that stand in no fact", unused(&w.relations, &w.relations.names))
+	w.Skip("further names of an id that has one", w.entities.names.further)
+	w.Skip("further relation names of an id that has one", w.relations.names.further)
+	w.Skip("further descriptions of an id that has one", w.descriptions.further)
 	w.log.close()
 	if w.descriptions, w.notes = (texts{}), (texts{}); w.Earlier == nil { // That will ask by ids.
 		w.entities = register{slots: w.entities.slots}
@@ -28,30 +32,33 @@ func (w *writer) writeTexts(degrees []int64) {
 
 // writeCatalogue counts those that have no name, and those that share theirs.
 func (w *writer) writeCatalogue(r *register, commonest []int32) (unnamed, namesakes int) {
+	const batch = 1 << 12
 	n := len(r.slots)
 	keys := make([]uint64, n)
-	w.writeColumn(r.kind+".ids", n, func(to []byte, i int32) []byte {
-		id := r.ids.at(r.slots[i])
-		keys[i] = indexKey(id, i)
-		return append(to, id...)
-	})
-	slices.Sort(keys)
+	w.writeColumn(r.kind+".ids", n, func(to []byte, i int32) []byte { return append(to, r.ids.at(r.slots[i])...) })
+	parallel.For(n, batch, func(i int) { keys[i] = indexKey(r.ids.at(r.slots[i]), int32(i)) })
+	parallel.Sort(keys)
 	store.Put(w.file, r.kind+".by-id", keys)
 
 	hashes := make([]uint64, n)
-	var folded []byte
+	var names column // Of those from first on.
+	var first int32
 	named := w.writeColumn(r.kind+".names", n, func(to []byte, i int32) []byte {
-		to = r.names.appendTo(to, r.slots[i])
-		name := cmp.Or(asString(to), r.ids.at(r.slots[i]))
-		folded = appendFolded(folded[:0], name)
-		keys[i], hashes[i] = indexKey(asString(folded), i), xxhash.Sum64String(name)
-		return to
+		if int(i-first) == names.len() {
+			first, names = i, r.names.gather(names, r.slots[i:])
+			parallel.For(names.len(), batch, func(j int) {
+				e := first + int32(j)
+				name := cmp.Or(names.at(int32(j)), r.ids.at(r.slots[e]))
+				keys[e], hashes[e] = indexKey(asString(appendFolded(make([]byte, 0, 256), name)), e), xxhash.Sum64String(name)
+			})
+		}
+		return append(to, names.at(i-first)...)
 	})
-	slices.Sort(keys)
+	parallel.Sort(keys)
 	store.Put(w.file, r.kind+".by-name", keys)
 	store.Put(w.file, r.kind+".commonest", commonest)
 
-	slices.Sort(hashes)
+	parallel.Sort(hashes)
 	for i, hash := range hashes {
 		if i > 0 && hashes[i-1] == hash || i+1 < n && hashes[i+1] == hash {
 			namesakes++
@@ -118,7 +125,7 @@ func (w *writer) writeTypes() {
 		}
 	}
 	w.Skip("types of ids that stand in no fact", int64(len(w.types)-len(pairs)))
-	slices.Sort(pairs)
+	parallel.Sort(pairs)
 	pairs = slices.Compact(pairs)
 	entities, types := make([]int32, len(pairs)), make([]int32, len(pairs))
 	for i, pair := range pairs {

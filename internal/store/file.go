@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/edsrzf/mmap-go"
-	"golang.org/x/sync/errgroup"
+
+	"kith/internal/parallel"
 )
 
 // deferAbove is the size up to which checking an array takes too little time to put off.
@@ -161,22 +161,16 @@ func (f *File) putOff(names []string) {
 
 // verify checks all the other blocks, on all cores.
 func (f *File) verify() error {
-	const stretch = 64
-	var taken atomic.Int64
-	var group errgroup.Group
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error {
-			for end := int(taken.Add(stretch)); end-stretch < len(f.unchecked); end = int(taken.Add(stretch)) {
-				for block := end - stretch; block < min(end, len(f.unchecked)); block++ {
-					if !f.unchecked[block].Load() && !f.sound(block) {
-						return ErrChecksum
-					}
-				}
-			}
-			return nil
-		})
+	var damaged atomic.Bool
+	parallel.For(len(f.unchecked), 64, func(block int) {
+		if !f.unchecked[block].Load() && !f.sound(block) {
+			damaged.Store(true)
+		}
+	})
+	if damaged.Load() {
+		return ErrChecksum
 	}
-	return group.Wait()
+	return nil
 }
 
 func (f *File) sound(block int) bool {

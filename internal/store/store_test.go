@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -122,7 +123,10 @@ func TestFailureKeepsTheOldFile(t *testing.T) {
 		"closed":     func(w *Writer) bool { return w.Close() == nil },
 		"name twice": func(w *Writer) bool { Put(w, "bytes", []byte{1}); return w.Commit() != nil },
 		"long name":  func(w *Writer) bool { Put(w, strings.Repeat("n", 41), []byte{1}); return w.Commit() != nil },
-		"bad disk":   func(w *Writer) bool { w.file.Close(); return w.Commit() != nil },
+		"bad disk": func(w *Writer) bool {
+			w.file.Close()
+			return strings.HasPrefix(fmt.Sprint(w.Commit()), "writing "+path+": ")
+		},
 	} {
 		w := must(Create(path, "test", 4))
 		small(w)

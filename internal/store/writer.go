@@ -30,7 +30,7 @@ type Writer struct {
 func Create(path, kind string, version uint32) (*Writer, error) {
 	file, err := os.OpenFile(path+"."+rand.Text()[:8]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, err
+		return nil, writeError(path, err)
 	}
 	w := &Writer{path: path, file: file, buffer: make([]byte, 0, 16*blockSize)}
 	w.syncs.SetLimit(1)
@@ -91,8 +91,16 @@ func (w *Writer) Close() error {
 
 func (w *Writer) fail(err error) {
 	if w.err == nil && err != nil {
-		w.err = fmt.Errorf("writing %s: %w", w.path, err)
+		w.err = writeError(w.path, err)
 	}
+}
+
+// writeError names the file, and not its temporary, which will be gone.
+func writeError(path string, err error) error {
+	if temporary, ok := errors.AsType[*os.PathError](err); ok {
+		err = temporary.Err
+	}
+	return fmt.Errorf("writing %s: %w", path, err)
 }
 
 func (w *Writer) setName(field []byte, name string) {

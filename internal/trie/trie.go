@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"kith/internal/parallel"
 	"kith/internal/store"
 )
 
@@ -24,12 +25,6 @@ type Trie struct {
 	start, end []int32 // in Order
 }
 
-// Codes lists the code of each entity, end to end. No code may be empty or start another.
-type Codes struct {
-	Tokens []int32
-	Starts []int // with an end mark
-}
-
 // Build returns the trie of codes. If short, it has no node with one child: a code ends at its
 // shortest unique prefix, and tokens that follow by force are left out.
 func Build(codes Codes, short bool) *Trie {
@@ -39,30 +34,22 @@ func Build(codes Codes, short bool) *Trie {
 	for e := range keys {
 		keys[e] = uint64(e)
 	}
-	depths := []int32{0}
-	for node := 0; node < len(t.Tokens); node++ {
-		t.firstChild = append(t.firstChild, int32(len(t.Tokens)))
-		offset, below := t.start[node], keys[t.start[node]:t.end[node]]
-		for depth := int(depths[node]); len(below) > 0; depth++ {
-			if e := uint32(below[0]); codes.Starts[e]+depth == codes.Starts[e+1] {
-				break
-			}
-			for i, key := range below {
-				e := uint32(key)
-				below[i] = uint64(codes.Tokens[codes.Starts[e]+depth])<<32 | uint64(e)
-			}
-			slices.Sort(below)
-			if short && node > 0 && below[0]>>32 == below[len(below)-1]>>32 {
-				continue
-			}
-			for i, key := range below {
-				if i == 0 || key>>32 != below[i-1]>>32 {
-					t.Tokens, depths = append(t.Tokens, int32(key>>32)), append(depths, int32(depth+1))
-					t.start, t.end = append(t.start, offset+int32(i)), append(t.end, offset+int32(i))
+	depths := []int32{0}                                               // of the tokens that part each node's entities
+	for first := 0; first < len(t.Tokens); first = len(t.firstChild) { // a level at a time
+		level := len(t.Tokens) - first
+		parallel.For(level, 1+level>>10, func(i int) {
+			node := first + i
+			depths[node] = codes.part(keys[t.start[node]:t.end[node]], depths[node], short && node > 0)
+		})
+		for node := first; node < first+level; node++ {
+			t.firstChild = append(t.firstChild, int32(len(t.Tokens)))
+			for i := t.start[node]; i < t.end[node] && depths[node] != ended; i++ {
+				if i == t.start[node] || keys[i]>>32 != keys[i-1]>>32 {
+					t.Tokens, depths = append(t.Tokens, int32(keys[i]>>32)), append(depths, depths[node]+1)
+					t.start, t.end = append(t.start, i), append(t.end, i)
 				}
 				t.end[len(t.end)-1]++
 			}
-			break
 		}
 	}
 	t.firstChild = append(t.firstChild, int32(len(t.Tokens)))

@@ -40,7 +40,7 @@ func (p *parser) skipSpace(acrossLines bool) bool {
 
 // peek returns the first byte of the next token, or 0 where there is none.
 func (p *parser) peek() byte {
-	if !p.skipSpace(p.syntax == Turtle) {
+	if atToken := len(p.rest) > 0 && p.rest[0] > '#'; !atToken && !p.skipSpace(p.syntax == Turtle) {
 		return 0
 	}
 	return p.rest[0]
@@ -62,7 +62,7 @@ func (p *parser) expect(c byte) {
 
 // keyword passes a word, unless it only starts a longer name.
 func (p *parser) keyword(word string, anyCase bool) bool {
-	if p.peek(); len(p.rest) < len(word) {
+	if p.peek()|0x20 != word[0]|0x20 || len(p.rest) < len(word) {
 		return false
 	}
 	found, after := p.rest[:len(word)], p.rest[len(word):]
@@ -113,13 +113,6 @@ func (p *parser) iri(what string) Term {
 	return Term{Kind: IRI, Value: p.text[start:]}
 }
 
-var notInIRI = func() (set [256]bool) {
-	for c := range set {
-		set[c] = c <= ' ' || strings.ContainsRune("<>\"{}|^`\\", rune(c))
-	}
-	return set
-}()
-
 func (p *parser) iriReference() []byte {
 	if bytes.HasPrefix(p.rest, []byte("<<")) {
 		p.fail("quoted triples (RDF-star) are not supported")
@@ -166,8 +159,13 @@ func (p *parser) prefixName(what string) []byte {
 
 // localName puts what follows a prefix on the stack.
 func (p *parser) localName() {
+	plain := 0
+	for plain < len(p.rest) && alphanumerics[p.rest[plain]] {
+		plain++
+	}
+	p.take(plain)
 	rest, text := p.rest, p.text
-	for first := true; len(rest) > 0; first = false {
+	for first := plain == 0; len(rest) > 0; first = false {
 		r, size := utf8.DecodeRune(rest)
 		switch {
 		case r == '\\' && len(rest) > 1 && strings.IndexByte(`_~.-!$&'()*+,;=/?#@%`, rest[1]) >= 0:
@@ -287,23 +285,4 @@ func (p *parser) unicodeEscape() rune {
 	}
 	p.expected("a valid escape")
 	return 0
-}
-
-func isDigit(r rune) bool { return '0' <= r && r <= '9' }
-
-func isHex(c byte) bool { return isDigit(rune(c)) || 'a' <= c|0x20 && c|0x20 <= 'f' }
-
-// isLetter is the grammar's PN_CHARS_BASE.
-func isLetter(r rune) bool {
-	if r < utf8.RuneSelf {
-		return 'a' <= r|0x20 && r|0x20 <= 'z'
-	}
-	return 0xC0 <= r && r <= 0x2FF && r != 0xD7 && r != 0xF7 || 0x370 <= r && r <= 0x1FFF && r != 0x37E ||
-		r == 0x200C || r == 0x200D || 0x2070 <= r && r <= 0x218F || 0x2C00 <= r && r <= 0x2FEF ||
-		0x3001 <= r && r <= 0xD7FF || 0xF900 <= r && r <= 0xFDCF || 0xFDF0 <= r && r <= 0xFFFD || 0x10000 <= r && r <= 0xEFFFF
-}
-
-// isNamePart is the grammar's PN_CHARS.
-func isNamePart(r rune) bool {
-	return isLetter(r) || isDigit(r) || r == '_' || r == '-' || r == 0xB7 || 0x300 <= r && r <= 0x36F || r == 0x203F || r == 0x2040
 }

@@ -21,14 +21,16 @@ type jsonLines struct {
 	lines   *source.Lines
 	columns map[string]int // by key; nil where rows are arrays
 	skip    func(reason string, line int)
+	row     [][]byte
+	text    []byte // backs the row
 }
 
 // JSONLines reads an object or an array from each line. The keys of the first objects are the columns.
 func JSONLines(lines *source.Lines, options Options) (*Table, error) {
-	j := &jsonLines{lines: lines, skip: options.Skip}
+	j := &jsonLines{lines: lines, skip: options.Skip, text: []byte{}}
 	t := &Table{Name: lines.Name, Nested: true, options: options, unit: "line", read: j.read}
 	for _, line := range peekSample(lines) {
-		if record := gjson.ParseBytes(line); record.IsObject() && json.Valid(line) {
+		if record := gjson.ParseBytes(line); record.IsObject() && isValidJSON(line) {
 			if j.columns == nil {
 				j.columns = map[string]int{}
 			}
@@ -52,20 +54,20 @@ func (j *jsonLines) read() ([][]byte, int, error) {
 		return nil, j.lines.Number, nil
 	}
 	const advice = "each line must hold one whole row, as `jq -c '.[]'` makes of a JSON array"
-	if !json.Valid(line) { // which also bounds the nesting
+	if !isValidJSON(line) {
 		return nil, 0, j.lines.Errorf("not JSON Lines (%w): %s", json.Unmarshal(line, new(any)), advice)
 	}
 	record := gjson.ParseBytes(line)
-	row := make([][]byte, len(j.columns))
+	j.row, j.text = append(j.row[:0], make([][]byte, len(j.columns))...), j.text[:0]
 	switch {
 	case record.IsObject() && j.columns != nil:
 		for key, value := range record.ForEach {
 			if column, known := j.columns[key.Str]; !known {
 				j.skip("values under keys that the first rows lack", j.lines.Number)
-			} else if row[column] != nil {
+			} else if j.row[column] != nil {
 				return nil, 0, j.lines.Errorf("the key %.40q stands twice", key.Str)
 			} else {
-				row[column] = appendJSON([]byte{}, value)
+				j.row[column] = j.cell(value)
 			}
 		}
 	case record.IsArray() && j.columns == nil:
@@ -73,14 +75,29 @@ func (j *jsonLines) read() ([][]byte, int, error) {
 			if value.Type == gjson.JSON {
 				return nil, 0, j.lines.Errorf("an array of rows is not JSON Lines: %s", advice)
 			}
-			if row = append(row, appendJSON(nil, value)); len(row) > MaxColumns {
+			if j.row = append(j.row, j.cell(value)); len(j.row) > MaxColumns {
 				break
 			}
 		}
 	default:
 		return nil, 0, j.lines.Errorf("not a row: the lines must be all objects or all arrays")
 	}
-	return row, j.lines.Number, nil
+	return j.row, j.lines.Number, nil
+}
+
+// isValidJSON leaves long lines to the slower library, which bounds the nesting.
+func isValidJSON(line []byte) bool {
+	if len(line) > 10_000 {
+		return json.Valid(line)
+	}
+	return gjson.ValidBytes(line)
+}
+
+// cell is never nil.
+func (j *jsonLines) cell(value gjson.Result) []byte {
+	start := len(j.text)
+	j.text = appendJSON(j.text, value)
+	return j.text[start:]
 }
 
 // appendJSON keeps numbers as written, since they may be ids.
