@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
 	"kith/internal/formats/benchmark"
@@ -30,13 +32,18 @@ func (f file) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewWriterSize(out, 1<<20)
+	content := io.WriteCloser(out)
+	if filepath.Ext(path) == ".gz" {
+		defer out.Close()
+		content = gzip.NewWriter(out)
+	}
+	buffered := bufio.NewWriterSize(content, 1<<20)
 	_, _ = buffered.Write(f.header) // Flush reports any error.
 	for i := range f.n {
 		_, _ = buffered.Write(f.record(buffered.AvailableBuffer(), i))
 	}
 	_, _ = buffered.Write(f.footer)
-	return errors.Join(buffered.Flush(), out.Close())
+	return errors.Join(buffered.Flush(), content.Close())
 }
 
 func writeAll(dir string, files ...file) error {

@@ -6,7 +6,10 @@ package main
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 )
 
 func main() {
@@ -16,9 +19,9 @@ func main() {
 	flag.IntVar(&w.facts, "facts", 500_000, "the number of training facts to draw; some repeat")
 	flag.IntVar(&w.descriptionWords, "words", 70, "the mean number of words in a description")
 	flag.Uint64Var(&w.seed, "seed", 1, "the seed")
-	layout := flag.String("layout", "kg-bert", "kg-bert, or wikikg90mv2, which has no descriptions")
+	layout := flag.String("layout", "kg-bert", strings.Join(slices.Sorted(maps.Keys(layouts)), ", ")+"; only kg-bert has descriptions")
 	flag.Parse()
-	write := map[string]func(*world, string) error{"kg-bert": writeKGBERT, "wikikg90mv2": writeWikiKG}[*layout]
+	write := layouts[*layout]
 	if flag.NArg() != 1 || write == nil || min(w.entities, w.relations) < types || w.facts < w.entities || w.descriptionWords < 1 {
 		fmt.Fprintf(os.Stderr, "usage: generate [flags] DIR, with at least %d entities and relations, and as many facts as entities\n", types)
 		flag.PrintDefaults()
