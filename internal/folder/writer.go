@@ -25,7 +25,7 @@ func (f Folder) Lock() (*Writer, error) {
 	if f == "" {
 		return nil, errors.New("no folder is named for the model")
 	}
-	w := &Writer{Folder: f, Staging: Folder(f.Path(staging)), lock: flock.New(f.Path(lockFile))}
+	w := &Writer{Folder: f, Staging: Folder(f.Path(staging)), lock: flock.New(f.Path(lockFile), flock.SetPermissions(0o666))}
 	for dir := filepath.Clean(string(f)); !Folder(dir).Has("") && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		w.made = append(w.made, dir)
 	}
