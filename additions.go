@@ -79,11 +79,10 @@ func (m *Model) With(a Additions) (*Model, error) {
 	})
 	slices.SortFunc(further, graph.Compare)
 	further = slices.Compact(further)
-	memo := *m.memo
-	memo.furtherFacts += len(further)
 	return &Model{
 		folder: m.folder, settings: m.settings, graph: m.graph, tokenizer: m.tokenizer, model: m.model, device: m.device, threads: m.threads,
-		view: m.view.With(entities, further), memo: &memo, predictors: map[model.Reading]search.Model{},
+		view: m.view.With(entities, further), predictors: map[model.Reading]search.Model{},
+		memo: &memo{sharedMemo: m.sharedMemo, furtherFacts: m.furtherFacts + len(further)},
 	}, nil
 }
 

@@ -51,27 +51,34 @@ func (m *Model) Complete(ctx context.Context, entities []string, o CompleteOptio
 	}
 
 	// The more slots go together, the more of them share the query from their answers' end.
-	const chunk = 1 << 14
+	const chunk, stride = 1 << 14, 256 // slots, and entities
 	var best []confidence.Rated
 	var slots []confidence.Slot
-	for i, e := range subjects {
-		if slots = judge.Slots(slots, e, whole, relations); len(slots) < chunk && i < len(subjects)-1 {
+	done := 0
+	for some := range slices.Chunk(subjects, stride) {
+		found, err := judge.Slots(ctx, some, whole, relations)
+		if err != nil {
+			return nil, err
+		}
+		if slots, done = append(slots, found...), done+len(some); len(slots) < chunk && done < len(subjects) {
 			continue
 		}
 		candidates, err := judge.Candidates(ctx, slots)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range slices.Concat(candidates...) {
-			if c := scale.Of(&e); c >= o.MinConfidence {
-				best = append(best, confidence.Rated{Triple: g.Forward(e.Edge), Confidence: c})
+		for _, rivals := range candidates {
+			for i := range rivals {
+				if c := scale.Of(&rivals[i]); c >= o.MinConfidence {
+					best = append(best, confidence.Rated{Triple: g.Forward(rivals[i].Edge), Confidence: c})
+				}
 			}
 		}
 		if slots = slots[:0]; len(best)/4 > k {
 			best = judge.Best(best, 2*k) // Later facts may yet displace some.
 		}
 		if o.Progress != nil {
-			o.Progress(i+1, len(subjects))
+			o.Progress(done, len(subjects))
 		}
 	}
 	return findingsOf(g, judge.Best(best, k))

@@ -108,8 +108,11 @@ func (m *Model) fit(ctx context.Context, kind scaleKind) (confidence.Scale, erro
 		return nil, err
 	}
 	sample := 2000
-	if m.settings.T5 != nil {
-		sample = 250 // A query costs far more.
+	switch { // The more of an answer's name is spelled out, the more a query costs.
+	case m.settings.T5 != nil:
+		sample = 250
+	case m.graph.Entities() > 200_000:
+		sample = 500
 	}
 	if kind == forMissing {
 		return judge.FitMissing(ctx, 2*sample) // Few of the candidates are validation facts.

@@ -9,23 +9,30 @@ import (
 	"kith/internal/graph"
 )
 
-// memo holds what a model works out on first use, and shares with those that [Model.With] makes of it.
+// memo holds what a model works out on first use.
 type memo struct {
-	census func() *confidence.Census
-	scales *[scaleKinds]heldScale
-
-	furtherFacts int // which alone is not shared
+	*sharedMemo
+	furtherFacts int
+	typePlaces   sync.Map // by a type's name in lower case
 }
 
-type heldScale struct {
-	turn  *semaphore.Weighted // A caller who waits for it can give up.
-	scale confidence.Scale
+// sharedMemo rests on the stored graph alone, so it serves the models that [Model.With] makes too.
+type sharedMemo struct {
+	census func() *confidence.Census
+	typed  func() map[string][]int32
+	scales [scaleKinds]struct {
+		turn  *semaphore.Weighted // A caller who waits for it can give up.
+		scale confidence.Scale
+	}
 }
 
 func newMemo(g *graph.Graph) *memo {
-	m := &memo{census: sync.OnceValue(func() *confidence.Census { return confidence.Take(g) }), scales: new([scaleKinds]heldScale)}
-	for i := range m.scales {
-		m.scales[i].turn = semaphore.NewWeighted(1)
+	shared := &sharedMemo{
+		census: sync.OnceValue(func() *confidence.Census { return confidence.Take(g) }),
+		typed:  sync.OnceValue(func() map[string][]int32 { return entitiesByType(g) }),
 	}
-	return m
+	for i := range shared.scales {
+		shared.scales[i].turn = semaphore.NewWeighted(1)
+	}
+	return &memo{sharedMemo: shared}
 }

@@ -8,26 +8,33 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"kith/internal/ask"
+	"kith/internal/graph"
 )
+
+// entitiesByType has the types' names in lower case.
+func entitiesByType(g *graph.Graph) map[string][]int32 {
+	typed := map[string][]int32{}
+	for e := range int32(g.Entities()) {
+		for name := range g.Types(e) {
+			key := strings.ToLower(name)
+			typed[key] = append(typed[key], e)
+		}
+	}
+	return typed
+}
 
 // placesOfType returns the sorted places, in the reader's trie, of the entities of a type.
 func (m *Model) placesOfType(r ask.Reader, name string) ([]int32, error) {
-	m.typesOnce.Do(func() {
-		m.types = map[string][]int32{}
-		for place, e := range r.Model.Trie().Order {
-			for name := range r.Graph.Types(e) {
-				key := strings.ToLower(name)
-				m.types[key] = append(m.types[key], int32(place))
-			}
-		}
-	})
-	types := m.types
-	key := strings.ToLower(name)
-	switch {
+	types, key := m.typed(), strings.ToLower(name)
+	switch kept, found := m.typePlaces.Load(key); {
+	case found:
+		return kept.([]int32), nil
+	case types[key] != nil:
+		places := r.Places(types[key])
+		m.typePlaces.Store(key, places)
+		return places, nil
 	case len(types) == 0:
 		return nil, optionErrorf("the graph has no types: import it with --types, or list the answers with --candidate")
-	case types[key] != nil:
-		return types[key], nil
 	}
 	err := &LookupError{Kind: "type", Text: name}
 	for _, other := range slices.Sorted(maps.Keys(types)) {

@@ -3,6 +3,7 @@
 //	go run ./bench/findings complete MODEL        time, held-out share and calibration of the suggestions
 //	go run ./bench/findings check MODEL DATA      calibration, and accuracy on DATA's {valid,test}_negatives.txt
 //	go run ./bench/findings audit DATA DIR TIME   plants 2% wrong facts, trains in DIR for TIME, and audits
+//	go run ./bench/findings speed MODEL [NAME]    times each API call and endpoint, or those whose names hold NAME
 package main
 
 import (
@@ -19,7 +20,7 @@ import (
 
 func main() {
 	ctx, args := context.Background(), os.Args[1:]
-	err := errors.New("usage: findings complete MODEL | check MODEL DATA | audit DATA DIR TIME")
+	err := errors.New("usage: findings complete MODEL | check MODEL DATA | audit DATA DIR TIME | speed MODEL [NAME]")
 	switch {
 	case len(args) == 2 && args[0] == "complete":
 		err = withModel(args[1], func(m *kith.Model, g *graph.Graph) error { return complete(ctx, m, g) })
@@ -27,18 +28,24 @@ func main() {
 		err = withModel(args[1], func(m *kith.Model, g *graph.Graph) error { return check(ctx, m, g, args[2]) })
 	case len(args) == 4 && args[0] == "audit":
 		err = audit(ctx, args[1], args[2], args[3])
+	case (len(args) == 2 || len(args) == 3) && args[0] == "speed":
+		err = speed(ctx, args[1], strings.Join(args[2:], ""))
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func withModel(path string, measure func(*kith.Model, *graph.Graph) error) error {
+func withOpen(path string, use func(*kith.Model) error) error {
 	m, err := kith.Open(path, kith.Hardware{})
 	if err != nil {
 		return err
 	}
 	defer m.Close()
+	return use(m)
+}
+
+func withModel(path string, measure func(*kith.Model, *graph.Graph) error) error {
 	g, err := graph.Open(path)
 	if err != nil {
 		return err
@@ -47,7 +54,7 @@ func withModel(path string, measure func(*kith.Model, *graph.Graph) error) error
 	if g.SelfSplit() || g.Count(graph.Test) == 0 {
 		return fmt.Errorf("%s needs validation and test splits that came with its data, or the model reads them", path)
 	}
-	return measure(m, g)
+	return withOpen(path, func(m *kith.Model) error { return measure(m, g) })
 }
 
 func queryOf(g *graph.Graph, t graph.Triple) kith.Query {

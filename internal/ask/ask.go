@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"kith/internal/cluster"
 	"kith/internal/graph"
@@ -32,6 +34,21 @@ func each[T any](ctx context.Context, r Reader, queries []search.Query, do func(
 			return err
 		})
 	})
+}
+
+// Spread calls do with each number below n, on the threads. Each rank of a cluster does them all.
+func (r Reader) Spread(ctx context.Context, n int, do func(i int)) error {
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(n, r.Threads) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+	return cluster.Stopped(ctx)
 }
 
 // Top returns the k best answers of each query, expanding at most budget prefixes for it.

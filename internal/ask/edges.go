@@ -7,6 +7,7 @@ import (
 
 	"kith/internal/graph"
 	"kith/internal/search"
+	"kith/internal/tensor"
 )
 
 // Links yields the edges from one entity to another, at a cost that grows with the relations of the
@@ -31,11 +32,8 @@ func Links(g *graph.Graph, from, to int32) iter.Seq[graph.Triple] {
 // Tails returns the log-probability of each edge's tail, given its head and relation. An edge that
 // the graph has is hidden meanwhile. The others share a query where they can.
 func (r Reader) Tails(ctx context.Context, edges []graph.Triple) ([]float64, error) {
-	order := make([]int, len(edges))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return graph.Compare(edges[a], edges[b]) })
+	order := tensor.Range(0, len(edges))
+	slices.SortFunc(order, func(a, b int32) int { return graph.Compare(edges[a], edges[b]) })
 	var queries []search.Query
 	var answers [][]int32
 	for _, i := range order {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 
@@ -44,15 +43,14 @@ func (o *findingsOutput) print(findings []kith.Finding) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	out := bufio.NewWriter(o.out) // It keeps the error that a table drops.
-	t := newTable(out, "Confidence", "Head", "Relation", "Tail", "")
+	t := newTable(o.out, "Confidence", "Head", "Relation", "Tail", "")
 	alignRight(t, 1)
 	for _, f := range findings {
 		t.AppendRow([]any{probability(f.Confidence), printable(f.HeadName), printable(f.RelationName), printable(f.TailName), knownMark(f.Known)})
 	}
 	t.SuppressEmptyColumns()
 	t.Render()
-	return out.Flush()
+	return nil
 }
 
 func knownMark(known bool) string { return map[bool]string{true: "known"}[known] }

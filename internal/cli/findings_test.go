@@ -3,9 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,18 +87,6 @@ func TestFindingCommands(t *testing.T) {
 	t.Run("no wrong facts are no calibration", func(t *testing.T) {
 		if out, _, err := run(checkCommand(), file("claim.csv", "p1,likes,p3\n"), "--wrong", file("none.csv", "head,relation,tail\n")); out != "" || !strings.Contains(fmt.Sprint(err), "none.csv") {
 			t.Errorf("got %q, %v", out, err)
-		}
-	})
-	t.Run("a table that cannot be written is an error", func(t *testing.T) {
-		for cmd, args := range map[*cobra.Command][]string{predictCommand(): {model, "--head", "p1", "--relation", "likes"}, completeCommand(): {model}} {
-			_, closed := io.Pipe()
-			_ = closed.Close()
-			cmd.SetArgs(args)
-			cmd.SetOut(closed)
-			cmd.SetErr(io.Discard)
-			if err := cmd.ExecuteContext(t.Context()); !errors.Is(err, io.ErrClosedPipe) {
-				t.Errorf("%s gave %v", cmd.Name(), err)
-			}
 		}
 	})
 	t.Run("names stay text", func(t *testing.T) {

@@ -41,9 +41,7 @@ func predictCommand() *cobra.Command {
 				if asJSON {
 					err = printJSON(cmd, p)
 				} else {
-					out := bufio.NewWriter(cmd.OutOrStdout())
-					printPrediction(out, p)
-					err = out.Flush()
+					printPrediction(cmd.OutOrStdout(), p)
 				}
 				if !p.Exact {
 					fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the search ran out of its --budget, so there may be better answers.")

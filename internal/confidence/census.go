@@ -9,7 +9,9 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
+	"sync"
 
 	"kith/internal/ask"
 	"kith/internal/graph"
@@ -29,12 +31,18 @@ type Census struct {
 	entities float64   // that were counted
 	holders  []float64 // of each trait: a directed relation, or after those a type
 	types    map[string]int32
-	sizes    [][sizeClasses]struct{ shown, oneMore float64 }
-	peers    map[[2]int32]peers // by trait and relation
-	// parallels counts, for two relations, the pairs of entities that both link. links counts those of one.
-	parallels map[[2]int32]float64
-	links     []float64
-	loops     []bool // whether a relation ever leads from an entity to itself
+	// usage is counted when a directed relation is first asked about, since most calls need few.
+	usage []func() *usage
+}
+
+// usage is what is usual for a directed relation.
+type usage struct {
+	sizes [sizeClasses]struct{ shown, oneMore float64 }
+	peers map[int32]peers // by trait
+	// links counts the pairs of entities that it links, and parallels those that each other relation links too.
+	links     float64
+	parallels map[int32]float64
+	loops     bool // whether it ever leads from an entity to itself
 }
 
 // peers counts the holders of a trait that have some answers of a relation, and those that have just one.
@@ -47,53 +55,60 @@ func sampleEntities(g *graph.Graph, n int) iter.Seq[int] {
 	return shuffle.Sample(shuffle.Random(0), g.Entities(), n)
 }
 
-// Take takes the census of a graph.
+// holder is a counted entity.
+type holder struct {
+	entity int32
+	traits []int32
+}
+
+// Take takes the census of a graph, which must stay open.
 func Take(g *graph.Graph) *Census {
-	relations := 2 * g.Relations()
-	c := &Census{
-		entities: float64(min(g.Entities(), censusEntities)),
-		holders:  make([]float64, relations), links: make([]float64, relations), loops: make([]bool, relations), types: map[string]int32{},
-		sizes: make([][sizeClasses]struct{ shown, oneMore float64 }, relations),
-		peers: map[[2]int32]peers{}, parallels: map[[2]int32]float64{},
-	}
-	for i := range sampleEntities(g, censusEntities) {
-		e := int32(i)
-		for name := range g.Types(e) {
+	relations, sample := 2*g.Relations(), slices.Sorted(sampleEntities(g, censusEntities))
+	c := &Census{entities: float64(len(sample)), holders: make([]float64, relations), types: map[string]int32{}}
+	byRelation := make([][]*holder, relations)
+	for _, e := range sample {
+		h := &holder{entity: int32(e)}
+		for name := range g.Types(h.entity) {
 			if _, found := c.types[name]; !found {
 				c.types[strings.Clone(name)], c.holders = int32(len(c.holders)), append(c.holders, 0)
 			}
 		}
-		traits := c.traits(g, e, -1)
-		for _, trait := range traits {
-			c.holders[trait]++
-		}
-		for r, ends := range g.Edges(e).Groups() {
-			c.sizes[r][sizeClass(len(ends))].shown += float64(len(ends))
-			c.sizes[r][sizeClass(len(ends)-1)].oneMore += float64(len(ends))
-			for _, trait := range traits {
-				p := c.peers[[2]int32{trait, r}]
-				if p.some++; len(ends) == 1 {
-					p.one++
-				}
-				c.peers[[2]int32{trait, r}] = p
+		h.traits = c.traits(g, h.entity, -1)
+		for _, trait := range h.traits {
+			if c.holders[trait]++; int(trait) < relations {
+				byRelation[trait] = append(byRelation[trait], h)
 			}
-			c.countLinks(g, e, r, ends)
 		}
+	}
+	for r, holders := range byRelation {
+		c.usage = append(c.usage, sync.OnceValue(func() *usage { return countUsage(g, int32(r), holders) }))
 	}
 	return c
 }
 
-func (c *Census) countLinks(g *graph.Graph, e, r int32, ends []int32) {
-	n := min(len(ends), censusLinks)
-	c.links[r] += float64(len(ends))
-	c.loops[r] = c.loops[r] || g.Edges(e).Has(r, e)
-	for i := range n {
-		for link := range ask.Links(g, e, ends[i*len(ends)/n]) {
-			if link.Relation != r {
-				c.parallels[[2]int32{r, link.Relation}] += float64(len(ends)) / float64(n)
+func countUsage(g *graph.Graph, r int32, holders []*holder) *usage {
+	u := &usage{peers: map[int32]peers{}, parallels: map[int32]float64{}}
+	for _, h := range holders {
+		edges := g.Edges(h.entity)
+		ends := edges.Of(r)
+		size := float64(len(ends))
+		u.sizes[sizeClass(len(ends))].shown += size
+		u.sizes[sizeClass(len(ends)-1)].oneMore += size
+		for _, trait := range h.traits {
+			p := u.peers[trait]
+			u.peers[trait] = peers{p.some + 1, p.one + indicator(size == 1)}
+		}
+		u.links, u.loops = u.links+size, u.loops || edges.Has(r, h.entity)
+		n := min(len(ends), censusLinks)
+		for i := range n {
+			for link := range ask.Links(g, h.entity, ends[i*len(ends)/n]) {
+				if link.Relation != r {
+					u.parallels[link.Relation] += size / float64(n)
+				}
 			}
 		}
 	}
+	return u
 }
 
 // traits returns an entity's types and relations, but for one.
@@ -128,10 +143,10 @@ func (c *Census) gap(traits []int32, r int32, answers int) gap {
 		rate := c.further(r, answers)
 		return gap{answers, rate, rate, rate, c.full(r, answers)}
 	}
-	g := gap{least: math.Inf(1)}
+	g, byTrait := gap{least: math.Inf(1)}, c.usage[r]().peers
 	var logs, weights, commonest float64
 	for _, trait := range traits {
-		p, holders := c.peers[[2]int32{trait, r}], c.holders[trait]
+		p, holders := byTrait[trait], c.holders[trait]
 		rate := (p.one + 0.1) / (holders - p.some + 1)
 		weight := math.Log(2 + holders)
 		logs, weights = logs+weight*math.Log(rate), weights+weight
@@ -145,14 +160,14 @@ func (c *Census) gap(traits []int32, r int32, answers int) gap {
 	g.rate, g.closed = math.Exp(logs/weights), commonest <= c.holders[r]/c.entities/10
 	for _, trait := range traits {
 		// Both people and countries are members of things, but one more trait tells them apart.
-		g.closed = g.closed || commonest*c.holders[trait] > 20+1000*c.peers[[2]int32{trait, r}].some
+		g.closed = g.closed || commonest*c.holders[trait] > 20+1000*byTrait[trait].some
 	}
 	return g
 }
 
 // further is the rate of those who have some answers already.
 func (c *Census) further(r int32, answers int) float64 {
-	size, n := c.sizes[r][sizeClass(answers)], float64(answers)
+	size, n := c.usage[r]().sizes[sizeClass(answers)], float64(answers)
 	rate := n * (size.oneMore + n/4) / (size.shown + n/4)
 	if answers > 1 && c.full(r, min(answers-1, 3)) {
 		// Hardly any entity has so many, so they say little; and one answer too many does not make room for another.
@@ -184,8 +199,9 @@ func (c *Census) Narrow(g *graph.Graph, t graph.Triple) graph.Triple {
 func (c *Census) parallel(g *graph.Graph, t graph.Triple) (odds float64) {
 	for link := range ask.Links(g, t.Head, t.Tail) {
 		if link.Relation != t.Relation {
-			both := c.parallels[[2]int32{link.Relation, t.Relation}]
-			odds = max(odds, (both+0.1)/(max(0, c.links[link.Relation]-both)+1))
+			u := c.usage[link.Relation]()
+			both := u.parallels[t.Relation]
+			odds = max(odds, (both+0.1)/(max(0, u.links-both)+1))
 		}
 	}
 	return odds

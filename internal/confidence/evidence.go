@@ -66,10 +66,7 @@ func (j Judge) Weigh(ctx context.Context, facts []graph.Triple) ([]Evidence, err
 		return nil, err
 	}
 	evidence := make([]Evidence, len(facts))
-	for i, t := range facts {
-		evidence[i] = j.evidence(t, scores[2*i], scores[2*i+1])
-	}
-	return evidence, nil
+	return evidence, j.Spread(ctx, len(facts), func(i int) { evidence[i] = j.evidence(facts[i], scores[2*i], scores[2*i+1]) })
 }
 
 // evidence takes the scores of an edge's tail and of its head.

@@ -28,8 +28,21 @@ type Slot struct {
 	rate             float64
 }
 
-// Slots appends those of an entity. Where all entities are asked, the narrow ones cover all facts.
-func (j Judge) Slots(slots []Slot, e int32, onlyNarrow bool, relations []int32) []Slot {
+// Slots returns those of some entities. Where all entities are asked, the narrow ones cover all facts.
+func (j Judge) Slots(ctx context.Context, entities []int32, onlyNarrow bool, relations []int32) ([]Slot, error) {
+	// Each entity needs each relation's usage, so the threads would otherwise queue for one after another.
+	if err := j.Spread(ctx, len(relations), func(i int) {
+		j.Census.usage[relations[i]]()
+		j.Census.usage[j.Graph.Reverse(relations[i])]()
+	}); err != nil {
+		return nil, err
+	}
+	slots := make([][]Slot, len(entities))
+	err := j.Spread(ctx, len(entities), func(i int) { slots[i] = j.slotsOf(entities[i], onlyNarrow, relations) })
+	return slices.Concat(slots...), err
+}
+
+func (j Judge) slotsOf(e int32, onlyNarrow bool, relations []int32) (slots []Slot) {
 	g, traits := j.Graph, j.Census.traits(j.Graph, e, -1)
 	for _, forward := range relations {
 		for _, r := range []int32{forward, g.Reverse(forward)} {
@@ -76,9 +89,12 @@ func (j Judge) Candidates(ctx context.Context, slots []Slot) ([][]Evidence, erro
 	if err != nil {
 		return nil, err
 	}
-	candidates := make([][]Evidence, len(slots))
-	for i, edge := range back {
-		if e := j.evidence(edge, backScores[i], scores[i]); !e.closed && (edge.Head != edge.Tail || j.Census.loops[edge.Relation]) {
+	evidence, candidates := make([]Evidence, len(back)), make([][]Evidence, len(slots))
+	if err := j.Spread(ctx, len(back), func(i int) { evidence[i] = j.evidence(back[i], backScores[i], scores[i]) }); err != nil {
+		return nil, err
+	}
+	for i, e := range evidence {
+		if !e.closed && (e.Edge.Head != e.Edge.Tail || j.Census.usage[e.Edge.Relation]().loops) {
 			candidates[owners[i]] = append(candidates[owners[i]], e)
 		}
 	}
@@ -123,7 +139,10 @@ func (j Judge) FitMissing(ctx context.Context, n int) (Scale, error) {
 	if valid == 0 {
 		return newScale(g.Relations(), math.Log(lacking)), nil
 	}
-	slots, weights := j.sampleSlots(n)
+	slots, weights, err := j.sampleSlots(ctx, n)
+	if err != nil {
+		return nil, err
+	}
 	candidates, err := j.Candidates(ctx, slots)
 	if err != nil {
 		return nil, err
@@ -146,20 +165,24 @@ func (j Judge) FitMissing(ctx context.Context, n int) (Scale, error) {
 
 // sampleSlots draws slots, and says how many each stands for. Those with validation answers are
 // rare, so they are drawn apart, and the others by their rates.
-func (j Judge) sampleSlots(n int) (slots []Slot, weights []float64) {
+func (j Judge) sampleSlots(ctx context.Context, n int) (slots []Slot, weights []float64, err error) {
 	g := j.Graph
+	var entities []int32
+	for e := range sampleEntities(g, 5*n) {
+		entities = append(entities, int32(e))
+	}
+	slices.Sort(entities)
+	others, err := j.Slots(ctx, entities, true, tensor.Range(0, g.Relations()))
+	if err != nil {
+		return nil, nil, err
+	}
 	answered := map[[2]int32]bool{}
-	var hits, others []Slot
+	var hits []Slot
 	for _, t := range g.Triples(graph.Valid) {
 		edge := j.Census.Narrow(g, t)
 		if key := [2]int32{edge.Head, edge.Relation}; !answered[key] {
-			answered[key], hits = true, j.Slots(hits, edge.Head, true, []int32{t.Relation})
+			answered[key], hits = true, append(hits, j.slotsOf(edge.Head, true, []int32{t.Relation})...)
 		}
-	}
-	entities := min(g.Entities(), 10*n)
-	relations := tensor.Range(0, g.Relations())
-	for e := range sampleEntities(g, entities) {
-		others = j.Slots(others, int32(e), true, relations)
 	}
 	others = slices.DeleteFunc(others, func(s Slot) bool { return answered[[2]int32{s.Entity, s.Relation}] })
 
@@ -175,8 +198,8 @@ func (j Judge) sampleSlots(n int) (slots []Slot, weights []float64) {
 	}
 	for _, s := range others {
 		if share := min(1, 2*float64(n)*min(s.rate, 1/lacking)/total); random.Float64() < share {
-			slots, weights = append(slots, s), append(weights, hitShare/share*float64(g.Entities())/float64(entities))
+			slots, weights = append(slots, s), append(weights, hitShare/share*float64(g.Entities())/float64(len(entities)))
 		}
 	}
-	return slots, weights
+	return slots, weights, nil
 }
