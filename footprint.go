@@ -31,10 +31,10 @@ func checkMemory(f folder.Folder, device tensor.Device) error {
 	}
 	size := humanize.Bytes
 	return fmt.Errorf("training %s (%s) needs at least %s of memory, but %s %s.\n"+
-		"The weights take %s, their gradients %s, the optimiser %s and a step's activations %s.\nTo need less: %s. To set another limit, as for swap: %s=%s",
+		"The weights take %s, their gradients %s, the optimiser %s and a step's activations %s.\nTo need less: %s.\n%s sets another limit, for example to count swap",
 		m.settings.Recipe.Model, m.settings.Size, size(need.Total()), source, size(limit),
 		size(need.Weights), size(need.Gradients), size(need.Moments), size(need.Activations),
-		strings.Join(m.settings.savings(need), ", or "), footprint.Variable, strings.ReplaceAll(size(2*need.Total()), " ", ""))
+		strings.Join(m.settings.savings(need), ", or "), footprint.Variable)
 }
 
 // savings lists the changes that would shrink a footprint by much.

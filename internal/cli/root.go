@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kith"
+	"kith/internal/footprint"
 )
 
 // commands lists the subcommands in the order that help shows them.
@@ -24,6 +25,15 @@ func commands() []*cobra.Command {
 
 // usageError marks a mistake on the command line, which exits with status 2.
 type usageError struct{ error }
+
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40) // Most of the heap is arrays that stay, and cost nothing to mark.
+	}
+	if limit, _, err := footprint.Limit(); err == nil && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(limit - limit/20)) // Garbage must not be what runs out of memory.
+	}
+}
 
 // Main runs the command line of this process and returns its exit status.
 func Main() int {
@@ -35,9 +45,7 @@ func Main() int {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // Most of the heap is arrays that stay, and cost nothing to mark.
-	}
+	tuneCollector()
 	cobra.EnableCommandSorting = false
 	started := false
 	root := &cobra.Command{

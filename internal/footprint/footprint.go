@@ -14,7 +14,7 @@ import (
 	"kith/internal/train"
 )
 
-// Footprint is the bytes that a process holds at once in training. It is a lower bound: it leaves out
+// Footprint is the bytes that a process holds at once in training. It errs low: it leaves out
 // the graph, which is mapped, and batches, validation and garbage. Checkpoints are written with no copy.
 type Footprint struct{ Weights, Gradients, Moments, Activations uint64 }
 
@@ -54,9 +54,9 @@ func Limit() (bytes uint64, source string, err error) {
 		if bytes, err = humanize.ParseBytes(value); err != nil {
 			return 0, "", fmt.Errorf("%s is %q, but must be a size such as 16GB", Variable, value)
 		}
-		return bytes, Variable + " allows", nil
+		return min(bytes, math.MaxInt64), Variable + " allows", nil
 	}
-	bytes = math.MaxUint64 // A limit that cannot be learnt refuses nothing.
+	bytes = math.MaxInt64 // A limit that cannot be learnt refuses nothing.
 	if total, err := memlimit.FromSystem(); err == nil {
 		bytes, source = total, "this machine has"
 	}
