@@ -15,7 +15,7 @@ import (
 // the others. One that the graph has is judged with that fact hidden.
 //
 // The confidence is the probability that a fact is true, if beforehand it was as likely to be a true
-// one as a wrong one that has an entity of the right kind at each end.
+// one as a wrong one that has an entity of the right kind at each end, and one time in three is plausible.
 func (m *Model) Check(ctx context.Context, facts []Query) ([]*Finding, []error) {
 	return (&Checker{model: m}).Check(ctx, facts)
 }

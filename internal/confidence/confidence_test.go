@@ -8,7 +8,9 @@ import (
 	"kith/internal/ask"
 	"kith/internal/graph"
 	"kith/internal/graph/graphtest"
+	"kith/internal/search"
 	"kith/internal/shuffle"
+	"kith/internal/trie"
 )
 
 // world has people and lands, both of which join clubs. One person has two birthplaces by mistake,
@@ -103,6 +105,44 @@ func TestSwapsAreWrongButOfTheRightKind(t *testing.T) {
 		if !found || taken[wrong] || g.Has(wrong) || wrong.Relation != fact.Relation || wrong.Head != fact.Head && wrong.Tail != fact.Tail ||
 			len(g.Edges(newcomer.Head).Of(newcomer.Relation)) == 0 {
 			t.Errorf("%v became %v", fact, wrong)
+		}
+	}
+}
+
+// byNumber is a model that likes an entity the less, the higher its number.
+type byNumber int
+
+func (n byNumber) Trie() *trie.Trie { return trie.Flat(int(n)) }
+
+func (byNumber) Batch() int { return 8 }
+
+func (n byNumber) Begin([]search.Query) (search.Decoder, error) { return n, nil }
+
+func (byNumber) Reads(int, int32) bool { return false }
+
+func (n byNumber) Expand(prefixes []search.Prefix) (children [][]float32, _ error) {
+	for range prefixes {
+		scores := make([]float32, n)
+		for e := range scores {
+			scores[e] = -float32(e + 1)
+		}
+		children = append(children, scores)
+	}
+	return children, nil
+}
+
+func TestRivalsAreWrongButAmongTheFirstAnswers(t *testing.T) {
+	g := graphtest.Random(t, 1, 60, 4, 600)
+	j, valid := Judge{ask.Reader{Model: byNumber(g.Entities()), Graph: g, Threads: 2}, Take(g)}, g.Triples(graph.Valid)
+	truth := set(valid)
+	rivals, err := j.rivals(t.Context(), valid, truth)
+	if err != nil || len(rivals) != len(valid) {
+		t.Fatalf("got %d rivals of %d facts, %v", len(rivals), len(valid), err)
+	}
+	for i, rival := range rivals {
+		asked, got := j.Census.Narrow(g, valid[i]), j.Census.Narrow(g, rival)
+		if truth[rival] || g.Has(rival) || got.Head != asked.Head || got.Relation != asked.Relation || int(got.Tail) >= 10+len(g.Edges(got.Head).Of(got.Relation)) {
+			t.Errorf("%v has the rival %v", asked, got)
 		}
 	}
 }

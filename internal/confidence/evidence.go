@@ -23,7 +23,9 @@ type Evidence struct {
 
 // The features of one end of a fact, as logarithms.
 const (
-	byScore = iota
+	byScore     = iota
+	byHighScore // how far the score lies above highScore, so that the first answers have a slope of their own
+	byRest      // the probability that is left for other answers
 	byRate
 	byLeastRate
 	byMostRate
@@ -45,8 +47,11 @@ const (
 
 type features [featureCount]float64
 
-// leastScore bounds the say of one end, and keeps infinities out.
-const leastScore = -20
+const (
+	// leastScore and leastRest bound the say of one end, and keep infinities out.
+	leastScore, leastRest = -20, 1e-3
+	highScore             = -3
+)
 
 // LogRate is the logarithm of the odds that the fact is missing, if the graph lacked as many facts as
 // it has. It is the mean of what its two ends say, before any calibration.
@@ -85,6 +90,7 @@ func (j Judge) evidence(t graph.Triple, tail, head float64) Evidence {
 		e.closed = e.closed || gap.closed
 		x := e.features[i*endFeatures:]
 		x[byScore], x[byRate] = max(leastScore, []float64{tail, head}[i]), math.Log(gap.rate)
+		x[byHighScore], x[byRest] = max(0, x[byScore]-highScore), math.Log(max(leastRest, -math.Expm1(x[byScore])))
 		x[byLeastRate], x[byMostRate] = math.Log(gap.least/gap.rate), math.Log(gap.most/gap.rate)
 		x[byAnswers], x[byNoAnswer] = math.Log1p(float64(gap.answers)), indicator(gap.answers == 0)
 		x[byDegree] = math.Log1p(float64(g.Degree(edge.Head) - hidden))

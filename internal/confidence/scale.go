@@ -9,7 +9,7 @@ import (
 )
 
 // Version changes whenever a stored Scale would mean something else.
-const Version = 1
+const Version = 2
 
 // Scale is a logistic model over evidence: a weight for each feature, and then those that each
 // directed relation has of its own.

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"kith/internal/graph"
+	"kith/internal/search"
 	"kith/internal/shuffle"
 )
 
@@ -75,11 +76,15 @@ func validation(g *graph.Graph, n int) (facts []graph.Triple) {
 }
 
 // FitTruth returns the scale of the probability that a fact is true, where it was as likely
-// beforehand to be a true one that the graph lacks as a Swapper's. It uses up to n validation facts.
+// beforehand to be a true one that the graph lacks as a wrong one. It uses up to n validation facts,
+// and for each two wrong ones of a Swapper's and one that the model finds plausible.
 func (j Judge) FitTruth(ctx context.Context, n int) (Scale, error) {
 	swapper := NewSwapper(j.Graph, j.Graph.Triples(graph.Valid), 0)
 	right := validation(j.Graph, n)
-	var wrong []graph.Triple
+	wrong, err := j.rivals(ctx, right, swapper.taken)
+	if err != nil {
+		return nil, err
+	}
 	for _, t := range right {
 		for _, popular := range []bool{false, true} {
 			if swapped, found := swapper.Swap(t, popular); found {
@@ -91,7 +96,32 @@ func (j Judge) FitTruth(ctx context.Context, n int) (Scale, error) {
 	return j.tellApart(ctx, newScale(j.Graph.Relations(), 3), right, wrong)
 }
 
-// Refit returns a scale of truth in which some wrong facts take the place of a Swapper's.
+// rivals draws for each fact one of the model's first answers to the same query, other than the true ones.
+func (j Judge) rivals(ctx context.Context, facts []graph.Triple, truth map[graph.Triple]bool) (rivals []graph.Triple, err error) {
+	const first = 10
+	queries := make([]search.Query, len(facts))
+	for i, t := range facts {
+		edge := j.Census.Narrow(j.Graph, t)
+		queries[i] = search.Query{Entity: edge.Head, Relation: edge.Relation}
+	}
+	results, err := j.Top(ctx, queries, first, slotBudget, j.New)
+	if err != nil {
+		return nil, err
+	}
+	random := shuffle.Random(0)
+	for i, q := range queries {
+		for k := range shuffle.Sample(random, len(results[i].Answers), first) {
+			t := j.Graph.Forward(graph.Triple{Head: q.Entity, Relation: q.Relation, Tail: results[i].Answers[k].Entity})
+			if t.Head != t.Tail && !truth[t] {
+				rivals = append(rivals, t)
+				break
+			}
+		}
+	}
+	return rivals, nil
+}
+
+// Refit returns a scale of truth in which some wrong facts take the place of made-up ones.
 func (j Judge) Refit(ctx context.Context, s Scale, wrong []graph.Triple) (Scale, error) {
 	return j.tellApart(ctx, s, validation(j.Graph, 2*len(wrong)), wrong)
 }
