@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"kith/internal/formats"
+	"kith/internal/formats/rdf"
 )
 
 // Format is a way to write facts.
@@ -102,14 +103,11 @@ func unescape(text string) string {
 	return formats.OwnID(text)
 }
 
-var (
-	hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
-	blankNode = regexp.MustCompile(`^_:[A-Za-z0-9_][A-Za-z0-9_-]*$`)
-)
+var blankNode = regexp.MustCompile(`^_:[A-Za-z0-9_][A-Za-z0-9_-]*$`)
 
 // iri writes an id that is an IRI as it is, and makes a URN of any other.
 func iri(id string) string {
-	if !hasScheme.MatchString(id) || strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || unicode.IsControl(r) || strings.ContainsRune("<>\"{}|^`\\", r) }) {
+	if !rdf.IsAbsoluteIRI(id) || strings.ContainsFunc(id, unicode.IsControl) {
 		id = formats.OwnURN + url.PathEscape(id)
 	}
 	return "<" + id + ">"
@@ -137,7 +135,9 @@ func cypherString(s string) string {
 	return "'" + b.String() + "'"
 }
 
-// cypherName quotes a name. Neo4j reads \u0060 as a backtick even there, so no backslash may stay.
+// Neo4j reads \u0060 as a backtick even in a quoted name, so no backslash may stay.
+var cypherNameEscapes = strings.NewReplacer("`", "``", `\`, "%5C")
+
 func cypherName(s string) string {
-	return "`" + strings.NewReplacer("`", "``", `\`, "%5C").Replace(s) + "`"
+	return "`" + cypherNameEscapes.Replace(s) + "`"
 }

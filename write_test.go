@@ -2,6 +2,7 @@ package kith_test
 
 import (
 	"encoding/csv"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -57,4 +58,18 @@ func TestAnyIDMakesValidNTriples(t *testing.T) {
 			t.Fatalf("got %q", predicates)
 		}
 	})
+}
+
+func BenchmarkWriter(b *testing.B) {
+	finding := kith.Finding{Confidence: 0.5, Fact: kith.Fact{
+		Head: "http://example.org/Q1490", Relation: "P17", Tail: "Q17", HeadName: "Tokyo", RelationName: "country", TailName: "Japan",
+	}}
+	for _, format := range []kith.Format{kith.TSV, kith.CSV, kith.JSONLines, kith.NTriples, kith.Cypher} {
+		b.Run(string(format), func(b *testing.B) {
+			w := must(kith.NewWriter(io.Discard, format))
+			for b.Loop() {
+				must(0, w.Write(finding))
+			}
+		})
+	}
 }

@@ -39,15 +39,15 @@ func (r *reader) readEntities(t *table.Table, columns []column, in input, skippe
 	}
 	readAs += describe(t, l)
 	entities, isBetweenTypes, width := newIDs(columns, l[id]), typeSeparator(columns, l[kind]), t.Width()
-	totals := 0
+	footer := 0
 	for t.Next() {
 		entity := entities.of(t)
 		if len(entity) == 0 {
 			skipped.add("rows with an empty id", t.Line)
 			continue
 		}
-		if totals = 0; areNodes && looksLikeTotals(t.Row) {
-			totals = t.Line
+		if footer = 0; areNodes && (len(t.Row) == 1 && width > 1 || looksLikeTotals(t.Row)) {
+			footer = t.Line
 		}
 		if len(t.Cell(width)) > 0 {
 			skipped.add("ends of rows that are wider than the rest", t.Line)
@@ -71,8 +71,8 @@ func (r *reader) readEntities(t *table.Table, columns []column, in input, skippe
 			return readAs, t.Errorf("%w", err)
 		}
 	}
-	if totals > 0 {
-		r.warn("%s, line %d was read as an entity: if it is a row of totals, delete it", t.Name, totals)
+	if footer > 0 {
+		r.warn("%s, line %d was read as an entity: if it is a note or a row of totals, delete it", t.Name, footer)
 	}
 	return readAs, t.Err()
 }

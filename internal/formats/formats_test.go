@@ -187,7 +187,7 @@ func TestGuessesAndOmissionsAreReported(t *testing.T) {
 }
 
 func TestALastRowOfTotalsIsPointedOut(t *testing.T) {
-	for last, want := range map[string]bool{"Total,,12.5": true, "TOTAL:,,": true, "Total,Total S.A.,3": false, "Total,,1\nc,C,2": false} {
+	for last, want := range map[string]bool{"Total,,12.5": true, "TOTAL:,,": true, "Source: a census": true, "c,,": false, "Total,Total S.A.,3": false, "Total,,1\nc,C,2": false} {
 		r := mustImport(t, files{"edges.csv": "a,r,b", "nodes.csv": "id,name,size\na,A,5\nb,B,7.5\n" + last}, Options{})
 		if strings.Contains(r.remarks, "nodes.csv, line 4 was read as an entity") != want {
 			t.Errorf("%q: %s", last, r.remarks)

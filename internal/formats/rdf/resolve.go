@@ -3,8 +3,15 @@ package rdf
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
+
+// IsAbsoluteIRI reports whether text can stand between angle brackets in N-Triples, as it is.
+func IsAbsoluteIRI(text string) bool {
+	iri := []byte(text)
+	return hasScheme(iri) && !slices.ContainsFunc(iri, func(c byte) bool { return notInIRI[c] })
+}
 
 func hasScheme(iri []byte) bool {
 	for i, c := range iri {

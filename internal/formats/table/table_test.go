@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -176,6 +177,9 @@ func FuzzJSONLines(f *testing.F) {
 	f.Add(`{"a":[1,{"b":null}],"c":"\n"}`)
 	f.Add(`["head",2,null]`)
 	f.Fuzz(func(t *testing.T, text string) {
+		if isValidJSON([]byte(text)) != json.Valid([]byte(text)) {
+			t.Error("the two libraries disagree")
+		}
 		all, err := rows(JSONLines(linesOf(text), testOptions))
 		checkFuzzed(t, all, err)
 	})
