@@ -3,6 +3,8 @@ package text
 import (
 	"slices"
 	"unicode/utf8"
+
+	"kith/internal/parallel"
 )
 
 // arc is a piece at a place in a word.
@@ -16,6 +18,8 @@ type arc struct {
 type lattice []arc
 
 type lattices []lattice
+
+const wordsInBatch = 1 << 10
 
 func trieOf(pieces []counted) trie {
 	size := 0
@@ -31,39 +35,34 @@ func trieOf(pieces []counted) trie {
 
 // newLattices finds the pieces in each word. Unless whole is set, it leaves out the piece that is the whole word.
 func newLattices(words []counted, pieces *trie, whole bool) lattices {
-	const chunk = 1 << 16 // arcs to an allocation
 	all := make(lattices, len(words))
-	var arcs []arc
-	for w, word := range words {
-		if cap(arcs) < maxWord*maxWord {
-			arcs = make([]arc, 0, chunk)
-		}
-		start := uint8(0)
-		for from := range word.text {
+	parallel.For(len(words), wordsInBatch, func(w int) {
+		text, arcs, start := words[w].text, make([]arc, 0, 64), uint8(0)
+		for from := range text {
 			node, end := root, start
-			for i := from; i < len(word.text); i++ {
+			for i := from; i < len(text); i++ {
 				var id int32
-				if node, id = pieces.child(node, word.text[i]); node == root {
+				if node, id = pieces.child(node, text[i]); node == root {
 					break
 				}
-				if utf8.RuneStart(word.text[i]) {
+				if utf8.RuneStart(text[i]) {
 					end++
 				}
-				if id != noPiece && (whole || i+1-from < len(word.text)) {
+				if id != noPiece && (whole || i+1-from < len(text)) {
 					arcs = append(arcs, arc{id, start, end})
 				}
 			}
 			start++
 		}
-		all[w], arcs = arcs, arcs[len(arcs):]
-	}
+		all[w] = slices.Clone(arcs)
+	})
 	return all
 }
 
 func (all lattices) dropImpossible(probability []float64) {
-	for i, l := range all {
-		all[i] = slices.DeleteFunc(l, func(a arc) bool { return probability[a.piece] == 0 })
-	}
+	parallel.For(len(all), wordsInBatch, func(i int) {
+		all[i] = slices.DeleteFunc(all[i], func(a arc) bool { return probability[a.piece] == 0 })
+	})
 }
 
 // length returns the word's: the last arc is its last letter.
