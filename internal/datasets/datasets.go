@@ -52,7 +52,7 @@ func Folder(ctx context.Context, name string, progress Progress) (string, error)
 	name = strings.ToLower(name)
 	dir := filepath.Join(cache, "datasets", name)
 	if err := catalogue[name].install(ctx, dir, progress); err != nil {
-		return "", fmt.Errorf("getting %s: %w", name, err)
+		return "", fmt.Errorf("cannot get the benchmark %s; if you have its files, give their path: %w", name, err)
 	}
 	return dir, nil
 }

@@ -93,7 +93,8 @@ func (d download) get(ctx context.Context, header http.Header) (*http.Response, 
 	}
 	request.Header = header
 	header.Set("Accept-Encoding", "identity") // or Go would unpack a .gz file that is served as Content-Encoding: gzip
-	return http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request)
+	return response, errors.Unwrap(err) // Its outer layer only repeats the URL.
 }
 
 // resumePoint returns how many bytes can be kept, and the If-Range value under which they can.
