@@ -15,7 +15,8 @@ import (
 // the others. One that the graph has is judged with that fact hidden.
 //
 // The confidence is the probability that a fact is true, if beforehand it was as likely to be a true
-// one as a wrong one that has an entity of the right kind at each end, and one time in three is plausible.
+// one as a wrong one that has an entity of the right kind at each end. Where the graph lacks
+// the fact, one such wrong one in three is taken to be plausible: among the model's first ten answers.
 func (m *Model) Check(ctx context.Context, facts []Query) ([]*Finding, []error) {
 	return (&Checker{model: m}).Check(ctx, facts)
 }

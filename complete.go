@@ -50,11 +50,12 @@ func (m *Model) Complete(ctx context.Context, entities []string, o CompleteOptio
 		return nil, err
 	}
 
-	// The more slots go together, the more of them share the query from their answers' end.
-	const chunk, stride = 1 << 14, 256 // slots, and entities
+	// The more slots go together, the more of them share the query from their answers' end. The
+	// first chunks are small, so that progress shows soon.
+	const mostSlots, stride = 1 << 14, 64
 	var best []confidence.Rated
 	var slots []confidence.Slot
-	done := 0
+	chunk, done := mostSlots/16, 0
 	for some := range slices.Chunk(subjects, stride) {
 		found, err := judge.Slots(ctx, some, whole, relations)
 		if err != nil {
@@ -74,7 +75,7 @@ func (m *Model) Complete(ctx context.Context, entities []string, o CompleteOptio
 				}
 			}
 		}
-		if slots = slots[:0]; len(best)/4 > k {
+		if slots, chunk = slots[:0], min(2*chunk, mostSlots); len(best)/4 > k {
 			best = judge.Best(best, 2*k) // Later facts may yet displace some.
 		}
 		if o.Progress != nil {

@@ -117,5 +117,6 @@ func (m *Model) fit(ctx context.Context, kind scaleKind) (confidence.Scale, erro
 	if kind == forMissing {
 		return judge.FitMissing(ctx, 2*sample) // Few of the candidates are validation facts.
 	}
-	return judge.FitTruth(ctx, sample)
+	// Plausible mistakes would blunt the audit, whose work is to find the graph's least plausible facts.
+	return judge.FitTruth(ctx, sample, kind == forNew)
 }

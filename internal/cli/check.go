@@ -24,8 +24,8 @@ func checkCommand() *cobra.Command {
 graph's own most doubtful facts. A fact that the graph has is judged with that fact hidden.
 
 The confidence is the probability that a fact is true, if beforehand it was as likely to
-be true as to be a wrong one with an entity of the right kind at each end. One in
-three of those is taken to be plausible: among the model's first ten answers.`,
+be true as to be a wrong one with an entity of the right kind at each end. Where the
+graph lacks the fact, one in three of those is taken to be among the model's first answers.`,
 		Example: `  kith check model claims.csv
   kith check model -k 20`,
 		Annotations: sharesWork,

@@ -77,13 +77,15 @@ func validation(g *graph.Graph, n int) (facts []graph.Triple) {
 
 // FitTruth returns the scale of the probability that a fact is true, where it was as likely
 // beforehand to be a true one that the graph lacks as a wrong one. It uses up to n validation facts,
-// and for each two wrong ones of a Swapper's and one that the model finds plausible.
-func (j Judge) FitTruth(ctx context.Context, n int) (Scale, error) {
+// and for each two wrong ones of a Swapper's and, if asked, one that the model finds plausible.
+func (j Judge) FitTruth(ctx context.Context, n int, plausible bool) (_ Scale, err error) {
 	swapper := NewSwapper(j.Graph, j.Graph.Triples(graph.Valid), 0)
 	right := validation(j.Graph, n)
-	wrong, err := j.rivals(ctx, right, swapper.taken)
-	if err != nil {
-		return nil, err
+	var wrong []graph.Triple
+	if plausible {
+		if wrong, err = j.rivals(ctx, right, swapper.taken); err != nil {
+			return nil, err
+		}
 	}
 	for _, t := range right {
 		for _, popular := range []bool{false, true} {
