@@ -56,3 +56,26 @@ func TestArenaNeverLendsMemoryTwice(t *testing.T) {
 		t.Errorf("%d chunks lie in %d pieces after all came back", len(a.chunks), len(a.free))
 	}
 }
+
+func TestThreadsShareALongColumnsGradient(t *testing.T) {
+	const rows = 20_000
+	random := rand.New(rand.NewPCG(2, 0))
+	var lists tensor.Lists
+	want := make([]float32, rows)
+	for i := range 3 * rows {
+		for range random.IntN(4) {
+			row, scale := int32(i/3+random.IntN(1+i%2000))%rows, random.Float32()
+			lists.AddScaled(row, scale)
+			want[row] += scale
+		}
+		lists.End()
+	}
+	var ws tensor.Weights
+	w := ws.Normal("column", rows, 1, 1)
+	ws.Randomise(1)
+	learner := tensortest.Must(New(5).Learn(ws, tensor.Optimiser{Rule: tensor.Adagrad}, nil))
+	tensortest.Must(learner.Accumulate(func(o tensor.Ops) tensor.Tensor { return o.Gather(o.Weight(w), lists) }))
+	if !slices.Equal(tensortest.Must(learner.Gradient(w)), want) {
+		t.Error("the sums are not those of one thread")
+	}
+}

@@ -34,19 +34,23 @@ func (t *tape) Gather(source tensor.Tensor, lists tensor.Lists) tensor.Tensor {
 
 // gather sets each row of y to the scaled sum of its list's rows of x, or adds that.
 func (t *tape) gather(y []float32, add bool, x *node, lists *tensor.Lists) {
+	if x.Cols == 1 {
+		t.gatherColumn(y, add, x.Data, lists)
+		return
+	}
 	t.rows(lists.Len(), listCost(lists, x.Cols), func(i int) {
 		row := y[i*x.Cols:][:x.Cols]
 		start, end := lists.Span(i)
 		switch {
 		case add:
-		case start < end && x.Cols > 1:
+		case start < end:
 			kernel.Scale(row, x.Row(int(lists.Items[start])), lists.Scale(start))
 			start++
 		default:
 			clear(row)
 		}
 		for k := start; k < end; k++ {
-			addScaled(row, x.Row(int(lists.Items[k])), lists.Scale(k))
+			kernel.AddScaled(row, x.Row(int(lists.Items[k])), lists.Scale(k))
 		}
 	})
 }
@@ -54,6 +58,10 @@ func (t *tape) gather(y []float32, add bool, x *node, lists *tensor.Lists) {
 // scatter adds row i of values, scaled, to the gradient of each row of x that list i names.
 // Every thread reads all lists and serves its own rows, so that a row's sum keeps its order.
 func (t *tape) scatter(x *node, values []float32, lists *tensor.Lists) {
+	if x.Cols == 1 {
+		t.scatterColumn(t.grad(x), values, lists)
+		return
+	}
 	var touched []bool
 	if x.gradient != nil {
 		touched = x.gradient.touched
@@ -61,9 +69,6 @@ func (t *tape) scatter(x *node, values []float32, lists *tensor.Lists) {
 		t.grad(x)
 	}
 	threads := uint64(min(t.size(), 1+len(lists.Items)*x.Cols/(2*grain)))
-	if x.Cols < 16 { // Rows would share cache lines.
-		threads = 1
-	}
 	t.each(int(threads), func(_ *scratch, thread int) {
 		for i := range lists.Len() {
 			start, end := lists.Span(i)
@@ -72,22 +77,13 @@ func (t *tape) scatter(x *node, values []float32, lists *tensor.Lists) {
 				if uint64(uint32(row)*tensor.Stride)*threads>>32 != uint64(thread) {
 					continue
 				}
-				addScaled(x.gradRow(row), values[i*x.Cols:], lists.Scale(k))
+				kernel.AddScaled(x.gradRow(row), values[i*x.Cols:], lists.Scale(k))
 				if touched != nil && !touched[row] {
 					touched[row] = true
 				}
 			}
 		}
 	})
-}
-
-// addScaled spares a column's rows the call of a kernel.
-func addScaled(y, x []float32, a float32) {
-	if len(y) == 1 {
-		y[0] += a * x[0]
-	} else {
-		kernel.AddScaled(y, x, a)
-	}
 }
 
 func listCost(lists *tensor.Lists, cols int) int {

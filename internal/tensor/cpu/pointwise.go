@@ -115,7 +115,7 @@ func (t *tape) Norm(input, gain tensor.Tensor) tensor.Tensor {
 
 // sumRows adds to total what add gives for each of n rows, in an order that no number of threads changes.
 func (t *tape) sumRows(total []float32, n int, add func(sum []float32, i int)) {
-	groups, stride := min(32, 1+n/64), padded(len(total))
+	groups, stride := min(32, 1+n/16), padded(len(total))
 	sums := t.arena.take(groups * stride)
 	t.each(groups, func(_ *scratch, g int) {
 		sum := sums[g*stride:][:len(total)]
