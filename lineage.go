@@ -14,10 +14,11 @@ import (
 func (m *Model) inherit(asked Recipe) (Recipe, error) {
 	own := m.settings.Recipe
 	if asked.Model != "" && asked.Model != own.Model || asked.Size != "" && asked.Size != m.settings.Size || asked.Preset != "" ||
-		asked.Descriptions != nil || asked.Neighbours != 0 || asked.InputLength != 0 || asked.MaxParameters != 0 {
+		asked.Descriptions != nil || asked.Neighbours != 0 || asked.InputLength != 0 || asked.MaxParameters != 0 || asked.Without != "" {
 		return asked, optionErrorf("--from takes the kind, size and prompts of %s: leave out the flags that set those", m.folder)
 	}
-	asked.Model, asked.Size, asked.Descriptions, asked.MaxParameters = own.Model, m.settings.Size, own.Descriptions, own.MaxParameters
+	asked.Model, asked.Size, asked.Descriptions = own.Model, m.settings.Size, own.Descriptions
+	asked.MaxParameters, asked.Without = own.MaxParameters, own.Without
 	if m.settings.T5 != nil {
 		asked.Size = "" // It may have no name.
 	}

@@ -39,6 +39,8 @@ type Recipe struct {
 	Descriptions *bool `json:"descriptions,omitempty"`
 	// MaxParameters caps the kith model; 30 million if 0.
 	MaxParameters int `json:"max_parameters,omitempty"`
+	// Without leaves a part out of the kith model, to see what it is worth: context, walks, echoes or memory.
+	Without string `json:"without,omitempty"`
 
 	// The rest is for the T5 models.
 	Neighbours     int     `json:"neighbours,omitempty"`   // the most edges in a prompt; 100 if 0
@@ -78,6 +80,7 @@ func (r Recipe) check() error {
 	}{
 		{"model", r.Model, Models},
 		{"size", r.Size, sizes},
+		{"without", r.Without, kithmodel.Parts},
 		{"preset", r.Preset, []string{"paper"}},
 		{"optimiser", r.Optimiser, []string{string(tensor.AdaFactor), string(tensor.AdamW), string(tensor.Adagrad)}},
 	} {
@@ -110,6 +113,8 @@ func (r Recipe) check() error {
 		return optionErrorf("--batch must be at least 16 for this model, which learns several facts of an entity at once")
 	case r.Model != "kith" && r.MaxParameters != 0:
 		return optionErrorf("--max-parameters is for --model kith; the others take --size")
+	case r.Model != "kith" && r.Without != "":
+		return optionErrorf("--without is for --model kith")
 	case r.Preset != "" && (r.Rate != 0 || r.Optimiser != ""):
 		return optionErrorf("--preset paper has its own optimiser and schedule: leave out --rate and --optimiser")
 	}
@@ -141,6 +146,7 @@ func (r Recipe) choose(g *graph.Graph) (settings, error) {
 	case r.Model == "kith":
 		limit := cmp.Or(r.MaxParameters, 30e6)
 		chosen := kithmodel.Choose(g, []int{128, 192, 256, 384}[size("tiny")], limit)
+		chosen.LeaveOut(r.Without)
 		if least := chosen.Parameters(); least > limit {
 			return s, fmt.Errorf("a %s model of %d relations needs about %d parameters: raise --max-parameters, or lower --size", s.Size, g.Relations(), least)
 		}

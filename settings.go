@@ -2,7 +2,6 @@ package kith
 
 import (
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"iter"
 
@@ -48,7 +47,7 @@ func (s *settings) prepare(f folder.Folder, g *graph.Graph, tokenizer *text.Toke
 	}
 	options, layout := text.TrainOptions{Size: 8192 - 100}, ""
 	if s.Kith != nil {
-		options, layout = text.TrainOptions{Size: s.Kith.Pieces, FoldCase: true}, fmt.Sprint(s.Kith.Whole)
+		options, layout = text.TrainOptions{Size: s.Kith.Pieces, FoldCase: true}, s.Kith.IndexKey()
 	}
 	write := func(path string) error { return folder.WriteFile(path, tokenizer.Bytes()) }
 	var err error

@@ -79,6 +79,7 @@ Kith chooses a size and a time from the graph. Ctrl-C writes a checkpoint for --
 	flags.Uint64Var(&o.Seed, "seed", 0, "decides the first weights, the batches and any split")
 	addOptionalBool(flags, &o.Descriptions, "descriptions", "read the entities' descriptions (default: true, but for --preset paper)")
 	flags.IntVar(&o.MaxParameters, "max-parameters", 0, "cap on the size of the kith model (default: 30000000)")
+	flags.StringVar(&o.Without, "without", "", "`context|walks|echoes|memory`: a part that the kith model leaves out, to see what it is worth")
 	flags.StringVar(&o.Tokenizer, "tokenizer", "", "SentencePiece `file` for a T5 (default: trained on the graph)")
 	flags.IntVar(&o.Neighbours, "neighbours", 0, "the most edges in a T5's prompt (default: 100)")
 	flags.IntVar(&o.InputLength, "input-length", 0, "the most tokens in a T5's prompt (default: 512)")

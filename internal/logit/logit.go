@@ -4,6 +4,8 @@ package logit
 import (
 	"math"
 	"slices"
+
+	"kith/internal/parallel"
 )
 
 // Choice is some options, the right one first.
@@ -44,22 +46,46 @@ type local struct {
 	curve [][]float64
 }
 
-func measure(choices []Choice, w, start []float64, pull float64) local {
-	n := len(w)
+func newLocal(n int) local {
 	l := local{slope: make([]float64, n), curve: make([][]float64, n)}
-	for k := range w {
+	for k := range l.curve {
 		l.curve[k] = make([]float64, n)
+	}
+	return l
+}
+
+func measure(choices []Choice, w, start []float64, pull float64) local {
+	chunks := slices.Collect(slices.Chunk(choices, 128))
+	parts := make([]local, len(chunks))
+	parallel.For(len(chunks), 1, func(i int) { parts[i] = likelihood(chunks[i], w) })
+	l := newLocal(len(w))
+	for k := range w {
 		l.loss, l.slope[k], l.curve[k][k] = l.loss+pull/2*(w[k]-start[k])*(w[k]-start[k]), pull*(w[k]-start[k]), pull
 	}
+	for _, part := range parts {
+		l.loss += part.loss
+		for k := range w {
+			l.slope[k] += part.slope[k]
+			for j := range w {
+				l.curve[k][j] += part.curve[max(k, j)][min(k, j)]
+			}
+		}
+	}
+	return l
+}
+
+// likelihood measures choices without the pull. It fills only the lower half of the curve.
+func likelihood(choices []Choice, w []float64) local {
+	n := len(w)
+	l := newLocal(n)
 	var chances []float64
-	mean := make([]float64, n)
+	mean, offset := make([]float64, n), make([]float64, n)
 	for _, c := range choices {
-		feature := func(option, k int) float64 { return float64(c.Features[option*n+k]) }
 		chances = chances[:0]
-		for option := range c.Counts {
+		for features := range slices.Chunk(c.Features, n) {
 			score := 0.0
-			for k := range w {
-				score += w[k] * (feature(option, k) - feature(0, k))
+			for k, x := range features {
+				score += w[k] * float64(x-c.Features[k])
 			}
 			chances = append(chances, score)
 		}
@@ -72,15 +98,19 @@ func measure(choices []Choice, w, start []float64, pull float64) local {
 		clear(mean)
 		for option := range chances {
 			chances[option] /= total
-			for k := range mean {
-				mean[k] += chances[option] * feature(option, k)
+			for k, x := range c.Features[option*n:][:n] {
+				mean[k] += chances[option] * float64(x)
 			}
 		}
 		for k := range w {
-			l.slope[k] += mean[k] - feature(0, k)
-			for option, chance := range chances {
-				for j := 0; j < n && chance > 1e-5; j++ {
-					l.curve[k][j] += chance * (feature(option, k) - mean[k]) * (feature(option, j) - mean[j])
+			l.slope[k] += mean[k] - float64(c.Features[k])
+		}
+		for option, chance := range chances {
+			for k := 0; k < n && chance > 1e-5; k++ {
+				offset[k] = float64(c.Features[option*n+k]) - mean[k]
+				row, scale := l.curve[k], chance*offset[k]
+				for j, other := range offset[:k+1] {
+					row[j] += scale * other
 				}
 			}
 		}

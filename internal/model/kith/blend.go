@@ -10,8 +10,8 @@ import (
 	"kith/internal/trie"
 )
 
-// The features of a node's child, whose weighted sum is its blended logit. The last three describe
-// a whole entity's edges. The network cannot learn their worth, since hiding a target changes them.
+// The features of a node's child, whose weighted sum is its blended logit. The network cannot
+// learn the worth of those that count a whole entity's edges, since hiding a target changes them.
 const (
 	fromNetwork = iota
 	fromMemory
@@ -19,8 +19,18 @@ const (
 	byAnswered // the tally of the others for which it answers the relation
 	byNoneAnswered
 	byEdges // the tally of its degree
-	features
+	// The rest are for a model with echoes.
+	fromFamiliar // the memory's logit, times the query's familiarity
+	firstEcho
+	features = firstEcho + echoes
 )
+
+func (s Settings) features() int {
+	if s.Echoes {
+		return features
+	}
+	return fromFamiliar
+}
 
 // prior is the blend before validation has a say. A model's weights hold their difference from it.
 var prior = []float64{fromNetwork: 0.6, fromMemory: 0.4, features - 1: 0}
@@ -29,24 +39,30 @@ var prior = []float64{fromNetwork: 0.6, fromMemory: 0.4, features - 1: 0}
 type options struct {
 	relation        int32
 	network, memory []float32
-	neighbours      []int32 // sorted
-	whole           int     // how many of the first are whole entities
+	neighbours      []int32     // sorted
+	whole           int         // how many of the first are whole entities
+	echoes          [][]float32 // at those
+	// familiarity grows with the answers that the query has, and with them what the memory is worth.
+	familiarity float32
 }
 
-func (d *decoder) options(prefix search.Prefix, scores []float32) options {
+func (d *decoder) options(prefix search.Prefix, scores []float32, w *walker) options {
 	t, recalled, c := d.index.Trie, d.recalled[prefix.Query], d.contexts[prefix.Query]
 	first, _ := t.Children(prefix.Node)
 	covered := sort.Search(len(scores), func(c int) bool { _, end := t.Span(first + int32(c)); return int(end) > len(recalled) })
 	o := options{relation: d.queries[prefix.Query].Relation, network: scores[:covered], memory: make([]float32, covered)}
+	o.familiarity = float32(math.Log1p(float64(c.visible(o.relation, c.edges.Of(o.relation))))) - 1
 	if prefix.Node == trie.Root {
-		o.whole = copy(o.memory, recalled[:d.Whole])
+		if o.whole = copy(o.memory, recalled[:d.Whole]); d.Echoes && d.parts == both {
+			o.echoes = d.echo(w, c, o.relation)
+		}
 	}
 	for child := o.whole; child < covered; child++ {
 		start, end := t.Span(first + int32(child))
 		o.memory[child] = d.logSumExp(recalled[start:end])
 	}
-	for i, e := range c.edges.Ends[:min(c.edges.Len(), mostBarred)] {
-		if t.Holds(prefix.Node, e) && !slices.Contains(c.hidden, edge{int32(c.edges.Relations[i]), e}) {
+	for _, e := range c.neighbours() {
+		if t.Holds(prefix.Node, e) {
 			if child := t.Toward(prefix.Node, e); t.Leaf(child) && int(child-first) < covered {
 				o.neighbours = append(o.neighbours, child-first)
 			}
@@ -66,6 +82,9 @@ func (p *predictor) standing(relation int32, place int) (f [features]float32) {
 }
 
 func (p *predictor) weight(relation int32, feature int) float32 {
+	if feature >= p.blend.Cols {
+		return 0
+	}
 	return float32(prior[feature]) + p.blend.Row(int(relation))[feature]
 }
 
@@ -76,8 +95,9 @@ func (p *predictor) leaning(relation int32) []float32 {
 	}
 	sums := make([]float32, p.Whole)
 	for place := range sums {
-		for k, x := range p.standing(relation, place) {
-			sums[place] += p.weight(relation, k) * x
+		f := p.standing(relation, place)
+		for k := byAnswered; k <= byEdges; k++ {
+			sums[place] += p.weight(relation, k) * f[k]
 		}
 	}
 	if int(relation)*p.Whole < 1<<26 { // This bounds the memory.
@@ -94,8 +114,11 @@ func (d *decoder) mix(o options) {
 		copy(scores, o.memory)
 	} else {
 		kernel.Scale(scores, scores, d.weight(o.relation, fromNetwork))
-		kernel.AddScaled(scores, o.memory, d.weight(o.relation, fromMemory))
+		kernel.AddScaled(scores, o.memory, max(0, d.weight(o.relation, fromMemory)+o.familiarity*d.weight(o.relation, fromFamiliar)))
 		kernel.AddScaled(scores[:o.whole], d.leaning(o.relation), 1)
+		for i, echo := range o.echoes {
+			kernel.AddScaled(scores[:o.whole], echo, d.weight(o.relation, firstEcho+i))
+		}
 		for _, child := range o.neighbours {
 			scores[child] += d.weight(o.relation, isNeighbour)
 		}

@@ -95,6 +95,17 @@ func (c *reading) known(relation int32) []int32 {
 	return ends
 }
 
+// neighbours returns the ends of the subject's edges, less the hidden ones.
+func (c *reading) neighbours() []int32 {
+	ends := c.edges.Ends[:min(c.edges.Len(), mostBarred)]
+	for i := len(ends) - 1; i >= 0 && len(c.hidden) > 0; i-- {
+		if slices.Contains(c.hidden, edge{int32(c.edges.Relations[i]), ends[i]}) {
+			ends = slices.Concat(ends[:i], ends[i+1:])
+		}
+	}
+	return ends
+}
+
 // group is the edges of one relation at the end of a path.
 type group struct {
 	from     int32 // the path, or the end to start at
@@ -120,8 +131,9 @@ func (r *reader) read(c *reading, random *rand.Rand) {
 		c.words = r.tokenizer.Append(nil, clip(r.graph.Description(c.subject), descriptionPieces))
 		c.words = c.words[:min(len(c.words), descriptionPieces)]
 	}
-	c.paths = r.paths[:0]
-	r.readFacts(c, random)
+	if c.paths = r.paths[:0]; !r.TextAlone {
+		r.readFacts(c, random)
+	}
 	facts := len(c.paths)
 	r.mentions = r.index.mentions.appendAll(r.mentions[:0], r.graph, c.subject)
 	for _, m := range r.mentions {

@@ -8,6 +8,7 @@ import (
 	"kith/internal/kernel"
 	"kith/internal/logit"
 	"kith/internal/model"
+	"kith/internal/parallel"
 	"kith/internal/rank"
 	"kith/internal/search"
 )
@@ -40,18 +41,18 @@ func (m *Model) fitBlend(ctx context.Context, t model.Training, cases []graph.Tr
 	if err != nil {
 		return err
 	}
-	shared, byRelation := logit.Fit(slices.Concat(choices...), prior, sharedPull), make([][]logit.Choice, m.Relations)
+	shared, byRelation := logit.Fit(slices.Concat(choices...), prior[:m.features()], sharedPull), make([][]logit.Choice, m.Relations)
 	for i, c := range cases {
 		byRelation[c.Relation] = append(byRelation[c.Relation], choices[i]...)
 	}
-	for r, own := range byRelation {
-		weights := logit.Fit(own, shared, ownPull)
-		// The bar on known answers passes through both parts, and must not turn into a vote for them.
-		weights[fromNetwork], weights[fromMemory] = max(0.05, weights[fromNetwork]), max(0, weights[fromMemory])
+	parallel.For(m.Relations, 1, func(r int) {
+		weights := logit.Fit(byRelation[r], shared, ownPull)
+		// The bar on known answers passes through the network, and must not turn into a vote for them.
+		weights[fromNetwork] = max(0.05, weights[fromNetwork])
 		for k, weight := range weights {
 			m.blend.Row(r)[k] = float32(weight - prior[k])
 		}
-	}
+	})
 	return nil
 }
 
@@ -63,12 +64,15 @@ func (d *decoder) choice(o options, right int) (c logit.Choice) {
 		var f [features]float32
 		if child < o.whole {
 			f = d.standing(o.relation, child)
+			for i, echo := range o.echoes {
+				f[firstEcho+i] = echo[child]
+			}
 		}
 		if _, found := slices.BinarySearch(o.neighbours, int32(child)); found {
 			f[isNeighbour] = 1
 		}
-		f[fromNetwork], f[fromMemory] = o.network[child], o.memory[child]
-		c.Features, c.Counts = append(c.Features, f[:]...), append(c.Counts, count)
+		f[fromNetwork], f[fromMemory], f[fromFamiliar] = o.network[child], o.memory[child], o.memory[child]*o.familiarity
+		c.Features, c.Counts = append(c.Features, f[:d.features()]...), append(c.Counts, count)
 	}
 	add(right, 1)
 	chances := make([]float32, len(o.network))

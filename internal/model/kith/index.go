@@ -3,6 +3,7 @@ package kith
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"kith/internal/graph"
@@ -38,7 +39,11 @@ type index struct {
 	*trie.Trie
 	names    []name
 	mentions *mentions
+	lexicon  // empty in a model without echoes
 }
+
+// IndexKey tells apart the settings that give different indexes of one graph and vocabulary.
+func (s Settings) IndexKey() string { return fmt.Sprint(s.Whole, s.Echoes, s.Echoes && s.Descriptions) }
 
 // WriteIndex stores the index of a graph.
 func WriteIndex(w *store.Writer, g *graph.Graph, tokenizer *text.Tokenizer, s Settings) {
@@ -47,20 +52,26 @@ func WriteIndex(w *store.Writer, g *graph.Graph, tokenizer *text.Tokenizer, s Se
 	store.Put(w, "names", names)
 	trie.Build(codes(names, ranked, int32(s.Whole), int32(s.Pieces)), true).Put(w)
 	findMentions(g, ranked, nil).put(w)
+	if s.Echoes {
+		newLexicon(g, s.Descriptions).put(w)
+	}
 }
 
-func openIndex(f *store.File) (x index, err error) {
-	var errs [3]error
+func openIndex(f *store.File, s Settings) (x index, err error) {
+	var errs [4]error
 	x.Trie, errs[0] = trie.Get(f)
 	x.names, errs[1] = store.Get[name](f, "names")
 	x.mentions, errs[2] = getMentions(f)
+	if s.Echoes {
+		x.lexicon, errs[3] = getLexicon(f)
+	}
 	return x, errors.Join(errs[:]...)
 }
 
 // withGuests returns the index of a view that has more entities. Their tokens start at first.
 func (x index) withGuests(g *graph.Graph, tokenizer *text.Tokenizer, first int32) index {
 	old := len(x.names)
-	return index{x.With(g.Entities()-old, first), slices.Concat(x.names, encodeNames(g, tokenizer, old)), findMentions(g, tensor.Range(old, g.Entities()), x.mentions)}
+	return index{x.With(g.Entities()-old, first), slices.Concat(x.names, encodeNames(g, tokenizer, old)), findMentions(g, tensor.Range(old, g.Entities()), x.mentions), x.lexicon}
 }
 
 // encodeNames returns the names of the entities from first on.

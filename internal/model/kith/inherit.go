@@ -54,5 +54,7 @@ func (m *Model) Inherit(from model.Model, l model.Lineage) {
 			rows(m.tokens, old.tokens, m.ownRow(place), old.ownRow(was), 1)
 		}
 	}
-	m.memory.Inherit(old.memory, model.Lineage{Entity: oldPlace, Relation: l.Relation})
+	if m.memory != nil {
+		m.memory.Inherit(old.memory, model.Lineage{Entity: oldPlace, Relation: l.Relation})
+	}
 }

@@ -37,6 +37,7 @@ func newModel(t *testing.T, g *graph.Graph, whole, remembered int) *Model {
 	for _, w := range m.memory.Weights() {
 		w.Deviation = 0.3
 	}
+	m.blend.Deviation = 0.05
 	m.weights.Randomise(1)
 	return m
 }

@@ -3,6 +3,7 @@ package kith
 import (
 	"errors"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"unicode"
@@ -26,6 +27,7 @@ const (
 	descriptionWords = 24 // that are searched
 	mostNamesakes    = 8  // that a mention leads to
 	mostMentions     = 48 // in each direction
+	allLetters       = math.MaxInt
 )
 
 // mention is an edge from text.
@@ -55,7 +57,7 @@ func findMentions(g *graph.Graph, entities []int32, older *mentions) *mentions {
 	m := &mentions{slots: make([]slot, len(entities)*3/2+1), older: older}
 	var words []uint64
 	for _, e := range entities {
-		if words = appendWords(words[:0], g.EntityName(e), phraseWords+1); len(words) == 0 || len(words) > phraseWords {
+		if words = appendWords(words[:0], g.EntityName(e), phraseWords+1, allLetters); len(words) == 0 || len(words) > phraseWords {
 			continue
 		}
 		namesakes := 0
@@ -136,7 +138,7 @@ func (m *mentions) appendFrom(list []mention, g *graph.Graph, e int32) []mention
 		}
 	}
 	var buffer [descriptionWords]uint64
-	words := appendWords(buffer[:0], g.EntityName(e), namePieces)
+	words := appendWords(buffer[:0], g.EntityName(e), namePieces, allLetters)
 	scan(words, func(start, end int) int {
 		switch {
 		case end < len(words):
@@ -146,7 +148,7 @@ func (m *mentions) appendFrom(list []mention, g *graph.Graph, e int32) []mention
 		}
 		return sameName
 	})
-	scan(appendWords(buffer[:0], g.Description(e), descriptionWords), func(start, _ int) int {
+	scan(appendWords(buffer[:0], g.Description(e), descriptionWords, allLetters), func(start, _ int) int {
 		return min(ways-1, inDescription+bits.Len(uint(start/2)))
 	})
 	return list
@@ -163,16 +165,17 @@ func (m *mentions) appendAll(list []mention, g *graph.Graph, e int32) []mention 
 	return list
 }
 
-// appendWords appends the hashes of a text's first words, whatever their case. An ideograph is a word.
-func appendWords(words []uint64, text string, limit int) []uint64 {
-	var word uint64
+// appendWords appends the hashes of the first letters of a text's words, whatever their case, until
+// it has limit. An ideograph is a word.
+func appendWords(words []uint64, text string, limit, letters int) []uint64 {
+	word, length := uint64(0), 0
 	for _, r := range clip(text, limit) + " " {
 		inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || r > 127 && unicode.IsMark(r)
-		if inWord {
-			word = (word ^ uint64(unicode.ToLower(r))) * 0x100000001b3
+		if inWord && length < letters {
+			word, length = (word^uint64(unicode.ToLower(r)))*0x100000001b3, length+1
 		}
 		if word != 0 && (!inWord || r > 127 && unicode.Is(unicode.Ideographic, r)) {
-			if words, word = append(words, word), 0; len(words) == limit {
+			if words, word, length = append(words, word), 0, 0; len(words) == limit {
 				break
 			}
 		}

@@ -29,7 +29,9 @@ type Settings struct {
 	Paths        int  `json:"paths"`     // of several hops, in a context
 	Peers        int  `json:"peers"`
 	Descriptions bool `json:"descriptions"`
-	// Memory covers the first entities in the trie's order: all, or the whole ones.
+	Echoes       bool `json:"echoes"`
+	TextAlone    bool `json:"text_alone,omitempty"` // the network reads no facts
+	// Memory covers the first entities in the trie's order: all, or the whole ones. Its width is 0 if there is none.
 	Memory embedding.Settings `json:"memory"`
 }
 
@@ -39,7 +41,7 @@ const largeGraph = 500_000
 // Choose fits a model of the given width to a graph, within a cap on its parameters where that can be.
 func Choose(g *graph.Graph, width, parameters int) Settings {
 	rows := parameters / width
-	s := Settings{Width: width, Layers: 2, Relations: 2 * g.Relations(), Paths: 192, Peers: 32}
+	s := Settings{Width: width, Layers: 2, Relations: 2 * g.Relations(), Paths: 192, Peers: 32, Echoes: true}
 	s.Pieces, s.Whole = max(text.MinSize, min(8192, rows/16)), min(g.Entities(), 20480, rows/8)
 	if s.Whole < g.Entities() { // Then a token must earn its cost, and the root has pieces for children too.
 		connected := 0
@@ -51,7 +53,7 @@ func Choose(g *graph.Graph, width, parameters int) Settings {
 		s.Whole = max(1, min(s.Whole-s.Pieces, connected))
 	}
 	if g.Entities() > largeGraph { // Each neighbour's edges are now a trip to main memory.
-		s.Paths, s.Peers, s.Whole = 48, 8, min(s.Whole, 8192)
+		s.Paths, s.Peers, s.Echoes, s.Whole = 48, 8, false, min(s.Whole, 8192)
 	}
 	left := parameters - s.Parameters()
 	s.Memory = embedding.Settings{Kind: embedding.ComplEx, Entities: g.Entities(), Relations: s.Relations}
@@ -60,6 +62,25 @@ func Choose(g *graph.Graph, width, parameters int) Settings {
 	}
 	s.Memory.Width = max(16, min(4*width, left/(s.Memory.Entities+s.Relations)&^15))
 	return s
+}
+
+// Parts are what a model can do without, for a study of what each is worth.
+var Parts = []string{"context", "walks", "echoes", "memory"}
+
+// LeaveOut takes one of Parts from a model. The context includes the walks, and those the echoes.
+func (s *Settings) LeaveOut(part string) {
+	switch part {
+	case "context":
+		s.TextAlone = true
+		fallthrough
+	case "walks":
+		s.Paths, s.Peers = 0, 0
+		fallthrough
+	case "echoes":
+		s.Echoes = false
+	case "memory":
+		s.Memory.Width = 0
+	}
 }
 
 // Parameters counts those of a model.
@@ -84,7 +105,7 @@ func (s Settings) hop(relation int32) uint64 { return uint64(s.role(relation)) +
 type Model struct {
 	Settings
 	network
-	memory *embedding.Network
+	memory *embedding.Network // may be nil
 	// blend has a row for each relation, which weighs the features of an answer.
 	blend                   *tensor.Weight
 	weights, networkWeights tensor.Weights
@@ -95,7 +116,7 @@ type Model struct {
 
 // New returns a model, over a file from WriteIndex, whose weights have no values yet.
 func New(s Settings, tokenizer *text.Tokenizer, file *store.File) (*Model, error) {
-	x, err := openIndex(file)
+	x, err := openIndex(file, s)
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +128,10 @@ func New(s Settings, tokenizer *text.Tokenizer, file *store.File) (*Model, error
 func (m *Model) declare() {
 	m.network = declareNetwork(&m.weights, m.Settings)
 	m.networkWeights = m.weights
-	m.memory = embedding.Declare(&m.weights, m.Memory)
-	m.blend = m.weights.Normal("blend", m.Relations, features, 0)
+	if m.Memory.Width > 0 {
+		m.memory = embedding.Declare(&m.weights, m.Memory)
+	}
+	m.blend = m.weights.Normal("blend", m.Relations, m.features(), 0)
 }
 
 // Weights implements model.Model.
@@ -138,7 +161,7 @@ func (m *Model) Plan(t model.Training) train.Plan {
 		}
 		return alone(both)(ctx, queries)
 	}
-	if facts := m.memoryFacts(t.Graph); len(facts) > 0 {
+	if facts := m.memoryFacts(t.Graph); len(facts) > 0 && m.memory != nil {
 		t.Rate, t.Optimiser = 0, ""
 		memory := m.memory.Stage(t, facts)
 		// It earns its time where it covers the facts, and where entities have enough of them to learn vectors from.

@@ -28,6 +28,7 @@ type predictor struct {
 	parts    parts
 	root     tensor.Matrix // the vectors of its children
 	leanings sync.Map      // by relation
+	walkers  sync.Pool
 }
 
 // Predictor implements model.Model.
@@ -44,7 +45,7 @@ func (m *Model) predictor(r model.Reading, parts parts) (*predictor, error) {
 		grown.index, m = m.index.withGuests(r.Graph, m.tokenizer, int32(m.Whole)+m.ownRow(0)), &grown
 	}
 	p := &predictor{Model: m, Reading: r, parts: parts}
-	if parts == memoryAlone {
+	if p.walkers.New = p.newWalker; parts == memoryAlone {
 		return p, nil
 	}
 	lists := (&composer{Model: m, graph: r.Graph}).rootLists()
@@ -114,7 +115,12 @@ func (d *decoder) recall() error {
 	if len(asked) == 0 {
 		return nil
 	}
-	logits, err := d.Device.Run(func(o tensor.Ops) []tensor.Tensor { return []tensor.Tensor{d.memory.Logits(o, heads, relations)} })
+	logits, err := d.Device.Run(func(o tensor.Ops) []tensor.Tensor {
+		if d.memory == nil { // The blend still has its other features to weigh.
+			return []tensor.Tensor{o.Input(tensor.NewMatrix(len(asked), d.Memory.Entities))}
+		}
+		return []tensor.Tensor{d.memory.Logits(o, heads, relations)}
+	})
 	if err != nil {
 		return err
 	}
@@ -138,11 +144,13 @@ func (d *decoder) Expand(prefixes []search.Prefix) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
+	w := d.walkers.Get().(*walker)
+	defer d.walkers.Put(w)
 	for i, prefix := range prefixes {
 		if d.recalled[prefix.Query] == nil {
 			continue
 		}
-		if o := d.options(prefix, children[i]); len(o.network) > 0 {
+		if o := d.options(prefix, children[i], w); len(o.network) > 0 {
 			d.use(prefix, o)
 		}
 	}
