@@ -21,7 +21,7 @@ func TestAKillLosesNothing(t *testing.T) {
 			p, start := d.command(line), time.Now()
 			if p.stop(os.Kill, time.Duration((0.1+0.9*random.Float64())*float64(span))) == nil {
 				span = time.Since(start)
-			} else if kills++; strings.Contains(p.stderr.String(), "kith: ") {
+			} else if kills++; strings.Contains(p.stderr.String(), "kith: ") || p.ProcessState.ExitCode() == 2 { // an error, or a panic
 				d.Fatal(&p.stderr)
 			} else {
 				d.checkOpens("work/out")
@@ -32,6 +32,23 @@ func TestAKillLosesNothing(t *testing.T) {
 			d.same("work", "after")
 		}
 	})
+}
+
+// Random kills seldom hit these short moments.
+func TestAKillWhileFilesAreMovedLosesNothing(t *testing.T) {
+	d := newDesk(t)
+	const line = "train facts.tsv --model complex --steps 2 --resume -o "
+	d.run(line + "whole")
+	for _, killed := range []func(){
+		func() { d.write("model/.kith-committing", nil); d.remove("model/settings.json") },
+		func() { d.write("model/.kith-committing", nil) },
+		func() { d.write("model/checkpoint.safetensors", d.read("model/weights.safetensors")) },
+	} {
+		d.copy("whole", "model")
+		killed()
+		d.run(line + "model")
+		d.same("model", "whole")
+	}
 }
 
 // stop runs the process, and signals it after a delay.
