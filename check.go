@@ -135,23 +135,28 @@ func (m *Model) Audit(ctx context.Context, o AuditOptions) ([]Finding, error) {
 				facts = append(facts, graph.Triple{Head: e, Relation: r, Tail: ends[i]})
 			}
 		}
-		last := int(e) == g.Entities()-1
-		if len(facts) < chunk && !last {
+		if len(facts) < chunk && int(e) < g.Entities()-1 {
 			continue
 		}
-		rated, err := (&Checker{model: m}).rate(ctx, forKnown, facts)
-		if err != nil {
-			return nil, err
+		for some := range slices.Chunk(facts, 2*chunk) { // One hub may have millions.
+			rated, err := (&Checker{model: m}).rate(ctx, forKnown, some)
+			if err != nil {
+				return nil, err
+			}
+			if worst = append(worst, rated...); len(worst)/2 > k {
+				worst = mostDoubtful(worst, k)
+			}
 		}
-		if worst, facts = append(worst, rated...), facts[:0]; len(worst)/2 > k || last {
-			slices.SortFunc(worst, func(a, b confidence.Rated) int { return confidence.Likelier(b, a) })
-			worst = worst[:min(len(worst), k)]
-		}
-		if o.Progress != nil {
+		if facts = facts[:0]; o.Progress != nil {
 			o.Progress(int(e)+1, g.Entities())
 		}
 	}
-	return findingsOf(g, worst)
+	return findingsOf(g, mostDoubtful(worst, k))
+}
+
+func mostDoubtful(facts []confidence.Rated, k int) []confidence.Rated {
+	slices.SortFunc(facts, func(a, b confidence.Rated) int { return confidence.Likelier(b, a) })
+	return facts[:min(len(facts), k)]
 }
 
 func findingsOf(g *graph.Graph, facts []confidence.Rated) ([]Finding, error) {

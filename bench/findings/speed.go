@@ -41,7 +41,8 @@ func sampleOf(g *graph.Graph) (s sample) {
 		t := valid[random.IntN(len(valid))]
 		s.unknown, s.names = append(s.unknown, queryOf(g, t)), append(s.names, g.EntityName(t.Head))
 		s.known = append(s.known, queryOf(g, g.Forward(g.Edge(random.Int64N(g.EdgeCount())))))
-		for s.kind = range g.Types(t.Tail) {
+		for kind := range g.Types(t.Tail) {
+			s.kind = kind
 		}
 	}
 	hub := int32(0)
