@@ -36,8 +36,6 @@ type Model struct {
 
 	mutex      sync.Mutex
 	predictors map[model.Reading]search.Model
-	typesOnce  sync.Once
-	types      map[string][]int32 // in lower case
 }
 
 // Open opens a folder that [Train] or [Convert] wrote. One whose training is not finished has the

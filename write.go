@@ -45,13 +45,13 @@ func NewWriter(w io.Writer, format Format) (*Writer, error) {
 			rows.Comma = '\t'
 		}
 		writer.write = func(f Finding) error {
-			row := []string{f.Head, f.Relation, f.Tail, strconv.FormatFloat(f.Confidence, 'f', 4, 64), f.HeadName, f.RelationName, f.TailName}
+			row := []string{f.Head, f.Relation, f.Tail, strconv.FormatFloat(f.Confidence, 'f', 4, 64), f.HeadName, f.RelationName, f.TailName, strconv.FormatBool(f.Known)}
 			for i, cell := range row {
 				row[i] = spreadsheetText(cell)
 			}
 			return rows.Write(row)
 		}
-		return writer, rows.Write([]string{"head", "relation", "tail", "confidence", "head_name", "relation_name", "tail_name"})
+		return writer, rows.Write([]string{"head", "relation", "tail", "confidence", "head_name", "relation_name", "tail_name", "known"})
 	case JSONLines:
 		lines := json.NewEncoder(out)
 		writer.write = func(f Finding) error { return lines.Encode(f) }

@@ -66,7 +66,7 @@ graph lacks the fact, one in three of those is taken to be among the model's fir
 	output.addFlags(cmd)
 	addRowFlags(flags, &reading)
 	model.addFlags(flags)
-	return strict(cmd)
+	return cmd
 }
 
 func checkFile(cmd *cobra.Command, m *kith.Model, path, wrong string, reading formats.Options, output *findingsOutput) error {

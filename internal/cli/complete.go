@@ -49,5 +49,5 @@ if the graph lacks one true fact in ten.`,
 	flags.Float64Var(&o.MinConfidence, "min-confidence", 0, "leave out the facts below this confidence")
 	output.addFlags(cmd)
 	model.addFlags(flags)
-	return strict(cmd)
+	return cmd
 }

@@ -64,7 +64,7 @@ func demoCommand() *cobra.Command {
 	flags.Uint64Var(&o.Seed, "seed", 0, "decides which facts are held out, and the training")
 	addHardwareFlags(flags, &o.Hardware)
 	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
-	return strict(cmd)
+	return cmd
 }
 
 func printDemo(w io.Writer, evaluation *kith.Evaluation, trials []kith.Trial, kept string) {

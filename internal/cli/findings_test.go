@@ -37,7 +37,7 @@ func TestFindingCommands(t *testing.T) {
 		cmd.SetArgs(append([]string{model}, args...))
 		cmd.SetOut(&stdout)
 		cmd.SetErr(&stderr)
-		err = cmd.ExecuteContext(t.Context())
+		err = strict(cmd).ExecuteContext(t.Context())
 		return stdout.String(), stderr.String(), err
 	}
 

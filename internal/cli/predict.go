@@ -68,7 +68,7 @@ func predictCommand() *cobra.Command {
 	for _, part := range []string{"head", "relation", "tail"} {
 		cmd.MarkFlagsMutuallyExclusive("input", part)
 	}
-	return strict(cmd)
+	return cmd
 }
 
 // answered is a line of --input's JSON.

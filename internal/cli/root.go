@@ -63,7 +63,9 @@ func Main() int {
 			return err
 		},
 	}
-	root.AddCommand(commands()...)
+	for _, cmd := range commands() {
+		root.AddCommand(strict(cmd))
+	}
 	root.SetOut(stdout{abandon})
 	var cmd *cobra.Command
 	misused := func(err error) bool {

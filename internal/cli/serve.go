@@ -61,7 +61,7 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&o.Queue, "queue", server.DefaultQueue, "the most requests at once; further ones get 503")
 	flags.DurationVar(&o.Timeout, "timeout", server.DefaultTimeout, "the longest that a request may take")
 	model.addFlags(flags)
-	return strict(cmd)
+	return cmd
 }
 
 // readToken takes no token from the command line, which other users of the machine can read.
