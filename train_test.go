@@ -40,6 +40,22 @@ func TestEveryModelLearns(t *testing.T) {
 	}
 }
 
+func TestAModelLearnsWithoutEachOfItsParts(t *testing.T) {
+	data, seen := towns(t), map[string]bool{}
+	for _, part := range []string{"", "context", "walks", "echoes", "memory"} {
+		m, out := trainOn(t, data, kith.Recipe{Without: part, Steps: 120})
+		e := must(m.Evaluate(t.Context(), kith.EvaluateOptions{}))
+		if e.MRR < e.Baseline.MRR+0.1 || seen[string(weightsOf(out))] {
+			t.Errorf("without %q the MRR is %.3f and the baseline's %.3f, or the weights are those of another", part, e.MRR, e.Baseline.MRR)
+		}
+		if walks := part != "context" && part != "walks"; walks != (e.InContext > 0.5) {
+			t.Errorf("without %q, %.2f of the answers stood in the context", part, e.InContext)
+		}
+		seen[string(weightsOf(out))] = true
+		must(kith.Train(t.Context(), data, t.TempDir(), kith.TrainOptions{From: out, Recipe: kith.Recipe{Steps: 2}}))
+	}
+}
+
 func TestInterruptionsAndThreadsChangeNoWeight(t *testing.T) {
 	data := towns(t)
 	for _, recipe := range []kith.Recipe{

@@ -148,11 +148,12 @@ func (m *Model) Plan(t model.Training) train.Plan {
 	network := train.Stage{
 		Name: "network", Lessons: lessons, Weights: m.networkWeights,
 		Optimiser: tensor.Optimiser{Rule: cmp.Or(t.Optimiser, tensor.AdamW), Decay: 0.2}, Schedule: t.Schedule(5e-3),
-		Portion: 1, Epochs: min(60, max(12, 3000/lessons.Epoch)),
+		// The fewer facts an entity has, the sooner the network knows them by heart.
+		Portion: 1, Epochs: min(60, max(5, edges/float64(t.Graph.Entities())/2)),
 		Validate: alone(networkAlone), Queries: t.ValidationQueries(16384), QueryCost: 2,
 	}
 	if m.Whole < t.Graph.Entities() {
-		network.QueryCost = 12 // A search has to spell.
+		network.QueryCost, network.Epochs = 12, 2*network.Epochs // Spelling is slower, to search and to learn.
 	}
 	plan := train.Plan{Weights: m.weights, Stages: []train.Stage{network}, FinishCost: 4}
 	plan.Finish = func(ctx context.Context, queries int) (float64, error) {
