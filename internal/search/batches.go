@@ -11,7 +11,9 @@ import (
 func Each(ctx context.Context, model Model, queries []Query, threads int, do func(s *Search, start, end int) error) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(threads)
-	for start, size := 0, model.Batch(); start < len(queries) && running.Err() == nil; start += size {
+	// Smaller batches cost more for each query, but less than idle threads do.
+	size := min(model.Batch(), max(32, (len(queries)+threads-1)/threads))
+	for start := 0; start < len(queries) && running.Err() == nil; start += size {
 		group.Go(func() error {
 			end := min(start+size, len(queries))
 			s, err := Begin(model, queries[start:end])

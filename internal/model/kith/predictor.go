@@ -59,7 +59,10 @@ func (m *Model) predictor(r model.Reading, parts parts) (*predictor, error) {
 
 func (p *predictor) Trie() *trie.Trie { return p.index.Trie }
 
-func (p *predictor) Batch() int { return max(1, min(1024, p.Device.Capacity()>>20)) }
+// Batch is large enough to repay laying out the memory and the root for a product, while their logits fit.
+func (p *predictor) Batch() int {
+	return max(1, min(1024, p.Device.Capacity()/max(1<<19, 8*p.Memory.Entities)))
+}
 
 type decoder struct {
 	*predictor
