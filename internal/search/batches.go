@@ -11,8 +11,9 @@ import (
 func Each(ctx context.Context, model Model, queries []Query, threads int, do func(s *Search, start, end int) error) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(threads)
-	// Smaller batches cost more for each query, but less than idle threads do.
-	size := min(model.Batch(), max(32, (len(queries)+threads-1)/threads))
+	// Smaller batches cost more for each query, but less than idle threads do. Their size may change
+	// a score's rounding, so it does not go by the threads.
+	size := min(model.Batch(), max(32, len(queries)/8))
 	for start := 0; start < len(queries) && running.Err() == nil; start += size {
 		group.Go(func() error {
 			end := min(start+size, len(queries))
