@@ -10,7 +10,8 @@ import (
 	"kith/internal/tensor"
 )
 
-// Hardware says what to compute on.
+// Hardware says what to compute on. Threads bounds training steps and queries; the work around
+// them, such as building an index, takes as many cores as GOMAXPROCS allows.
 type Hardware struct {
 	Device  string // auto, cpu, cuda or cuda:N; auto if empty
 	Threads int    // if 0, all cores, or in a cluster this rank's share of them

@@ -5,11 +5,10 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"kith/internal/cluster"
 	"kith/internal/graph"
+	"kith/internal/parallel"
 	"kith/internal/search"
 	"kith/internal/tensor"
 )
@@ -38,16 +37,11 @@ func each[T any](ctx context.Context, r Reader, queries []search.Query, do func(
 
 // Spread calls do with each number below n, on the threads. Each rank of a cluster does them all.
 func (r Reader) Spread(ctx context.Context, n int, do func(i int)) error {
-	var workers sync.WaitGroup
-	var taken atomic.Int64
-	for range min(n, r.Threads) {
-		workers.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
+	parallel.On(r.Threads, n, 1, func(i int) {
+		if ctx.Err() == nil {
+			do(i)
+		}
+	})
 	return cluster.Stopped(ctx)
 }
 

@@ -373,7 +373,6 @@ func TestInterruptedWriteLeavesNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkOpen opens the graph in the folder $KITH_GRAPH.
 func TestAFailingScratchFileStopsTheBuilder(t *testing.T) {
 	scratch, out := filepath.Join(t.TempDir(), "gone"), t.TempDir()
 	b := graph.NewBuilder(scratch, 0)
@@ -388,6 +387,7 @@ func TestAFailingScratchFileStopsTheBuilder(t *testing.T) {
 	}
 }
 
+// BenchmarkOpen opens the graph in the folder $KITH_GRAPH.
 func BenchmarkOpen(b *testing.B) {
 	if os.Getenv("KITH_GRAPH") == "" {
 		b.Skip("needs KITH_GRAPH, the folder of an imported graph")

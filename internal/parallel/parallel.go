@@ -10,7 +10,10 @@ import (
 )
 
 // For calls do with each number below n. A core takes that many in a batch, so one batch starts no goroutine.
-func For(n, batch int, do func(i int)) {
+func For(n, batch int, do func(i int)) { On(runtime.GOMAXPROCS(0), n, batch, do) }
+
+// On is For on at most so many threads.
+func On(threads, n, batch int, do func(i int)) {
 	if n <= batch {
 		for i := range n {
 			do(i)
@@ -26,7 +29,7 @@ func For(n, batch int, do func(i int)) {
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, (n-1)/batch) {
+	for range min(threads-1, (n-1)/batch) {
 		others.Go(work)
 	}
 	work()

@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -13,6 +14,14 @@ func TestForVisitsEachOnce(t *testing.T) {
 		if !slices.Equal(visits, slices.Repeat([]int{1}, n)) {
 			t.Errorf("got %v", visits)
 		}
+	}
+}
+
+func TestOneThreadGoesInOrder(t *testing.T) {
+	var visits []int
+	On(1, 1000, 1, func(i int) { visits = append(visits, i); runtime.Gosched() })
+	if len(visits) != 1000 || !slices.IsSorted(visits) {
+		t.Errorf("got %v", visits)
 	}
 }
 
