@@ -133,7 +133,7 @@ func TestTheOutputMayHaveTheNameOfItsBenchmark(t *testing.T) {
 	d := newDesk(t)
 	must(0, os.MkdirAll(d.path("cache/datasets/umls"), 0o755))
 	d.write("cache/datasets/umls/train.txt", facts(300))
-	for _, line := range []string{"import umls -o umls", "train umls --steps 1 -o umls"} {
+	for _, line := range []string{"import umls -o umls", "import umls -o umls/graph", "train umls --steps 1 -o umls"} {
 		p := d.command(line)
 		if p.Env = append(p.Env, "KITH_CACHE="+d.path("cache")); p.Run() != nil {
 			t.Errorf("%s: %s", line, &p.stderr)

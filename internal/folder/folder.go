@@ -75,13 +75,15 @@ func Stored(data []string) (Folder, bool, error) {
 	return f, true, err
 }
 
-// Empty reports whether the folder is missing, or has only what locking it leaves.
+// Empty reports whether the folder is missing, or has only what locking it, or a folder within it, leaves.
 func (f Folder) Empty() bool {
 	entries, err := os.ReadDir(string(f))
 	if err != nil {
 		return !f.Has("")
 	}
-	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile && e.Name() != staging })
+	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() != lockFile && e.Name() != staging && (!e.IsDir() || !Folder(f.Path(e.Name())).Empty())
+	})
 }
 
 // Vacant returns an error if the folder has a file that a model would replace.
