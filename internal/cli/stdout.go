@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 )
 
@@ -27,5 +28,10 @@ func (s stdout) Write(data []byte) (int, error) {
 // closedPipe reports whether the reader of standard output has merely had enough, as head does.
 func closedPipe(err error) bool {
 	var output outputError
-	return errors.As(err, &output) && errors.Is(output.error, syscall.EPIPE)
+	var code syscall.Errno
+	if !errors.As(err, &output) || !errors.As(output.error, &code) {
+		return false
+	}
+	const brokenPipe, noData = 109, 232 // what Windows says in place of EPIPE
+	return code == syscall.EPIPE || runtime.GOOS == "windows" && (code == brokenPipe || code == noData)
 }
