@@ -65,7 +65,7 @@ func (d dataset) install(ctx context.Context, dir string, progress Progress) err
 	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(dir + ".lock")
+	lock := flock.New(dir+".lock", flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (d download) into(ctx context.Context, dest, hash string) error {
 	if err := os.MkdirAll(filepath.Dir(dest), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(dest + ".lock") // never removed, or two processes could each lock a file of this name
+	lock := flock.New(dest+".lock", flock.SetPermissions(0o666)) // never removed, or two processes could each lock a file of this name
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func (r *Reviews) add(ctx context.Context, v review) error {
 	line = seal(line[:len(line)-1])
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	lock := flock.New(r.path + ".lock")
+	lock := flock.New(r.path+".lock", flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
 		return err
 	}

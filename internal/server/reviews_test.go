@@ -134,6 +134,14 @@ func TestDamageIsNeverTakenForOtherVerdicts(t *testing.T) {
 	same(t, heads(path), []string{"c"})
 }
 
+func TestWhoeverMayReadTheLogMayCopyItsFolder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "reviews.jsonl")
+	same(t, accept(must(OpenReviews(path)), "a"), nil)
+	for _, name := range []string{path + ".lock", path + ".count"} {
+		same(t, must(os.Stat(name)).Mode()&0o444, must(os.Stat(path)).Mode()&0o444)
+	}
+}
+
 func TestLinesWithoutChecksumsCount(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "reviews.jsonl")
 	same(t, os.WriteFile(path, []byte(verdictOn(kith.Fact{Head: "a", Relation: "r", Tail: "t"}, accepted)+"\n"), 0o644), nil)
