@@ -44,6 +44,12 @@ func (m *Model) Search(text string, n int) []Entity {
 	return entities
 }
 
+// Has reports whether the graph has a fact. It has none about an unknown entity or relation.
+func (m *Model) Has(fact Query) bool {
+	t, err := findFact(m.view, fact)
+	return err == nil && m.view.Has(t)
+}
+
 // Relations returns the graph's relations, in order of name.
 func (m *Model) Relations() []Term {
 	g := m.view

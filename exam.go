@@ -1,6 +1,7 @@
 package kith
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,6 +42,8 @@ func (o *EvaluateOptions) exam(g *graph.Graph) (x exam, err error) {
 		x.cases = rank.Cases(x.graph, split, o.Queries, o.Seed)
 	case o.Shots != nil:
 		err = fmt.Errorf("--shots is for a graph with pools of unseen entities, such as Wikidata5M-SI, but this one has no %s pool", split)
+	case x.graph.Count(graph.Valid)+x.graph.Count(graph.Test) == 0:
+		err = errors.New("the graph has no held-out facts to evaluate on: it could spare none, so give it validation and test files")
 	default:
 		err = fmt.Errorf("the graph has no %q split to evaluate on", split)
 	}

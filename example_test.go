@@ -3,32 +3,43 @@ package kith_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
-	"path/filepath"
 
 	"kith"
-	"kith/internal/demo"
 )
 
 // Train a model, measure it, and ask it about an entity that it has never seen.
 func Example() {
+	check := func(err error) {
+		if err != nil {
+			log.Panic(err)
+		}
+	}
 	ctx := context.Background()
-	dir := must(os.MkdirTemp("", "kith"))
-	defer os.RemoveAll(dir)
-	data, folder := filepath.Join(dir, "countries"), filepath.Join(dir, "model")
-	must(0, demo.Write(data))
+	folder, err := os.MkdirTemp("", "kith")
+	check(err)
+	defer os.RemoveAll(folder)
 
-	must(kith.Train(ctx, []string{data}, folder, kith.TrainOptions{Recipe: kith.Recipe{Steps: 500}}))
-	model := must(kith.Open(folder, kith.Hardware{}))
+	_, err = kith.Train(ctx, []string{"docs/elements.csv"}, folder, kith.TrainOptions{Recipe: kith.Recipe{Steps: 300}})
+	check(err)
+	model, err := kith.Open(folder, kith.Hardware{})
+	check(err)
 	defer model.Close()
 
-	evaluation := must(model.Evaluate(ctx, kith.EvaluateOptions{}))
+	evaluation, err := model.Evaluate(ctx, kith.EvaluateOptions{})
+	check(err)
 	fmt.Println("better than the baseline:", evaluation.MRR > evaluation.Baseline.MRR)
 
-	grown := must(model.With(kith.Additions{Facts: []kith.Query{{Head: "Ruritania", Relation: "subregion", Tail: "Eastern Europe"}}}))
-	prediction := must(grown.Predict(ctx, kith.Query{Head: "Ruritania", Relation: "continent"}, kith.PredictOptions{K: 1}))
+	grown, err := model.With(kith.Additions{Facts: []kith.Query{
+		{Head: "ununennium", Relation: "group", Tail: "group 1"},
+		{Head: "ununennium", Relation: "family", Tail: "alkali metal"},
+	}})
+	check(err)
+	prediction, err := grown.Predict(ctx, kith.Query{Head: "ununennium", Relation: "block"}, kith.PredictOptions{K: 1})
+	check(err)
 	fmt.Println(prediction.Answers[0].Name)
 	// Output:
 	// better than the baseline: true
-	// Europe
+	// s-block
 }

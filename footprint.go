@@ -45,7 +45,7 @@ func (s settings) savings(need footprint.Footprint) (changes []string) {
 		change  string
 	}{
 		{s.Size != sizes[0] && !s.Inherited, "lower --size"},
-		{large(need.Weights) && s.Kith != nil && !s.Inherited, "lower --max-parameters"},
+		{large(need.Weights) && s.Kith != nil && !s.Inherited && s.Kith.Parameters() > leastCap, "lower --max-parameters"},
 		{large(need.Weights) && s.Embedding != nil && !s.Inherited, "use --model kith, whose size has a cap"},
 		{large(need.Moments) && s.Kith == nil, "use --optimiser adafactor"},
 		{large(need.Activations), "lower --batch"},

@@ -15,7 +15,8 @@ func (m *Model) inherit(asked Recipe) (Recipe, error) {
 	own := m.settings.Recipe
 	if asked.Model != "" && asked.Model != own.Model || asked.Size != "" && asked.Size != m.settings.Size || asked.Preset != "" ||
 		asked.Descriptions != nil || asked.Neighbours != 0 || asked.InputLength != 0 || asked.MaxParameters != 0 || asked.Without != "" {
-		return asked, optionErrorf("--from takes the kind, size and prompts of %s: leave out the flags that set those", m.folder)
+		return asked, optionErrorf("--from takes the kind, size and prompts of %s: leave out --model, --size, --preset, "+
+			"--descriptions, --neighbours, --input-length, --max-parameters and --without", m.folder)
 	}
 	asked.Model, asked.Size, asked.Descriptions = own.Model, m.settings.Size, own.Descriptions
 	asked.MaxParameters, asked.Without = own.MaxParameters, own.Without

@@ -51,6 +51,8 @@ type Recipe struct {
 // Models lists the kinds of model.
 var Models = []string{"kith", "kgt5-context", "kgt5", "complex", "simple", "distmult", "transe", "rotate"}
 
+const leastCap = 1e6 // of the kith model's parameters
+
 var sizes = []string{"tiny", "mini", "small", "base"}
 
 func (r Recipe) isT5() bool { return strings.HasPrefix(r.Model, "kgt5") }
@@ -97,7 +99,7 @@ func (r Recipe) check() error {
 		{"epochs", r.Epochs, 1e-9, 1e6},
 		{"batch", float64(r.Batch), 1, 16384},
 		{"rate", r.Rate, 1e-9, 1e9},
-		{"max-parameters", float64(r.MaxParameters), 1e6, 2e9},
+		{"max-parameters", float64(r.MaxParameters), leastCap, 2e9},
 		{"neighbours", float64(r.Neighbours), 1, 4096},
 		{"input-length", float64(r.InputLength), 8, 8192},
 		{"subject-dropout", r.SubjectDropout, 0, 1},

@@ -125,7 +125,10 @@ func (o TrainOptions) resume(ctx context.Context, w *folder.Writer, data []strin
 	if err := o.checkSameRun(ctx, w, data); err != nil || w.Has(folder.Training) {
 		return err
 	}
-	return checkMemory(w.Folder, device)
+	if err := checkMemory(w.Folder, device); err != nil {
+		return fmt.Errorf("%w.\nA run keeps its settings: to change them, start anew in another folder or with --overwrite", err)
+	}
+	return nil
 }
 
 // checkSameRun refuses to resume with other settings or data than the run began with. Those that

@@ -94,6 +94,19 @@ func TestInterruptionsAndThreadsChangeNoWeight(t *testing.T) {
 	}
 }
 
+// The validation split is small enough here for threads to share one batch of it, if they were let.
+func TestThreadsChangeNoWeightOfTheBlend(t *testing.T) {
+	var weights [2][]byte
+	for i := range weights {
+		out := t.TempDir()
+		must(kith.Train(t.Context(), []string{"docs/elements.csv"}, out, kith.TrainOptions{Recipe: kith.Recipe{Steps: 20}, Hardware: kith.Hardware{Threads: 1 + 2*i}}))
+		weights[i] = weightsOf(out)
+	}
+	if !bytes.Equal(weights[0], weights[1]) {
+		t.Error("the weights differ")
+	}
+}
+
 func TestCheckpointsComeOnATimer(t *testing.T) {
 	out, seen := t.TempDir(), false
 	checkpoint := filepath.Join(out, "checkpoint.safetensors")

@@ -112,7 +112,7 @@ func TestAModelTooLargeForMemoryIsRefused(t *testing.T) {
 	} {
 		d.fails(within("100MB", "train facts.tsv --overwrite -o model "+flags), "needs at least", "allows 100 MB", "To need less: "+advice+".")
 	}
-	d.fails(within("1MB", "train facts.tsv --overwrite -o model"), "lower --max-parameters")
+	d.fails(within("1MB", "train facts.tsv --overwrite -o model"), "lower --batch")
 	d.fails(within("lots", "train facts.tsv --overwrite -o model"), `KITH_MEMORY is "lots"`)
 	d.same("model", "before")
 

@@ -28,9 +28,11 @@ func (o *findingsOutput) open(w io.Writer) (err error) {
 		o.format = string(kith.JSONLines)
 	}
 	if o.format != "table" {
-		o.writer, err = kith.NewWriter(w, kith.Format(o.format))
+		if o.writer, err = kith.NewWriter(w, kith.Format(o.format)); err != nil {
+			return fmt.Errorf("%w, nor table", err)
+		}
 	}
-	return err
+	return nil
 }
 
 func (o *findingsOutput) print(findings []kith.Finding) error {
@@ -45,12 +47,43 @@ func (o *findingsOutput) print(findings []kith.Finding) error {
 	}
 	t := newTable(o.out, "Confidence", "Head", "Relation", "Tail", "")
 	alignRight(t, 1)
+	seen := namesakes{}
 	for _, f := range findings {
+		seen.note(f.Fact)
+	}
+	for _, f := range findings {
+		f.Fact = seen.tellApart(f.Fact)
 		t.AppendRow([]any{probability(f.Confidence), printable(f.HeadName), printable(f.RelationName), printable(f.TailName), knownMark(f.Known)})
 	}
 	t.SuppressEmptyColumns()
 	t.Render()
 	return nil
+}
+
+// namesakes gives the id of each entity's name in an output, or none where several have the name.
+type namesakes map[string]string
+
+func (n namesakes) note(facts ...kith.Fact) {
+	for _, f := range facts {
+		for _, term := range []kith.Term{{ID: f.Head, Name: f.HeadName}, {ID: f.Tail, Name: f.TailName}} {
+			if id, found := n[term.Name]; found && id != term.ID {
+				term.ID = ""
+			}
+			n[term.Name] = term.ID
+		}
+	}
+}
+
+// tellApart adds ids to the names that need them.
+func (n namesakes) tellApart(f kith.Fact) kith.Fact {
+	label := func(name, id string) string {
+		if n[name] == id {
+			return name
+		}
+		return name + " (" + id + ")"
+	}
+	f.HeadName, f.TailName = label(f.HeadName, f.Head), label(f.TailName, f.Tail)
+	return f
 }
 
 func knownMark(known bool) string { return map[bool]string{true: "known"}[known] }

@@ -142,7 +142,7 @@ func printAccount(w io.Writer, report *kith.ImportReport) {
 	case report.SelfSplit:
 		splits += " (split by seed)"
 	case report.TooSmall:
-		splits += " (too few facts to hold any out)"
+		splits += " (none held out: there are too few, or too many are an entity's only fact)"
 	}
 	const mostFiles = 12
 	if len(files) > mostFiles {

@@ -140,9 +140,14 @@ func printPrediction(w io.Writer, p *kith.Prediction) {
 			continue
 		}
 		fmt.Fprintf(w, "\n%d. %s loses this share of its probability without:\n", i+1, printable(a.Name))
+		seen := namesakes{}
+		for _, reason := range a.Explanation.Reasons {
+			seen.note(reason.Facts...)
+		}
 		for _, reason := range a.Explanation.Reasons {
 			var steps []string
 			for _, f := range reason.Facts {
+				f = seen.tellApart(f)
 				steps = append(steps, sentence(f.HeadName, f.RelationName, f.TailName))
 			}
 			fmt.Fprintf(w, "  %5.1f%%  %s\n", 100*reason.Drop, strings.Join(steps, "\n          + "))

@@ -142,7 +142,7 @@ func printPlan(w io.Writer, plan kith.TrainPlan) {
 		fmt.Fprintf(w, "%d ranks share each batch. This one has %d of its host's cores.\n", ranks, runtime.GOMAXPROCS(0))
 	}
 	if !plan.Validates {
-		fmt.Fprintln(w, "No facts are held out for validation: the graph is too small, or its validation facts all stand in train. The last weights are kept.")
+		fmt.Fprintln(w, "No facts are held out for validation: the graph cannot spare enough, or its validation facts all stand in train. The last weights are kept.")
 	}
 }
 

@@ -39,8 +39,9 @@ const (
 // others are the files that using a model adds to its folder.
 var others = regexp.MustCompile(`^(confidence-\w+\.json|reviews\.jsonl)$`)
 
-// Format is the version of a folder's layout and of what its JSON files mean.
-const Format = 1
+// Format is the version of a folder's layout and of what its JSON files mean. All earlier ones
+// are read too: 2 only added settings of the kith model, which are off where they are missing.
+const Format = 2
 
 // Folder is the path of a model's folder.
 type Folder string

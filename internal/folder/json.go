@@ -49,8 +49,8 @@ func (f Folder) Read(name string, value any) error {
 	if json.Unmarshal(data, &e) != nil || json.Compact(&content, e.Content) != nil || crc32.ChecksumIEEE(content.Bytes()) != e.Checksum {
 		return fmt.Errorf("%s is damaged or was edited: restore it from a copy, or train again", f.Path(name))
 	}
-	if e.Format != Format {
-		return fmt.Errorf("%s has format %d, but this Kith reads format %d: use a newer Kith", f.Path(name), e.Format, Format)
+	if e.Format < 1 || e.Format > Format {
+		return fmt.Errorf("%s has format %d, but this Kith reads formats 1 to %d: use a newer Kith", f.Path(name), e.Format, Format)
 	}
 	return json.Unmarshal(e.Content, value)
 }

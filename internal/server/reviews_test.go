@@ -68,6 +68,10 @@ func TestReviewsOutliveTheirModel(t *testing.T) {
 	s.expect(200, "POST /v1/reviews", verdictOn(fact, accepted))
 	same(t, s.stop(), nil)
 
+	s = serve(markup + "=1+1\tis\t<b>bold</b>\n")
+	same(t, call[kith.Finding](s, "GET /v1/accepted?format=jsonl", "").Known, true)
+	same(t, s.stop(), nil)
+
 	s = serve("oak\tis\ttree\nrose\tis\tshrub\n")
 	if text := s.expect(200, "GET /v1/accepted", "").text; !strings.Contains(text, "\n'=1+1,is,<b>bold</b>,") {
 		t.Errorf("the download is %q", text)

@@ -103,7 +103,7 @@ func (s *server) download(_ context.Context, in *struct {
 	var findings []kith.Finding
 	for _, v := range all {
 		if v.Verdict == accepted {
-			findings = append(findings, kith.Finding{Fact: v.Fact, Confidence: v.Confidence})
+			findings = append(findings, kith.Finding{Fact: v.Fact, Confidence: v.Confidence, Known: s.model.Has(v.Query())})
 		}
 	}
 	var content bytes.Buffer

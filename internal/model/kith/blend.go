@@ -46,6 +46,7 @@ type options struct {
 	familiarity float32
 }
 
+// options has no echoes if the walker is nil.
 func (d *decoder) options(prefix search.Prefix, scores []float32, w *walker) options {
 	t, recalled, c := d.index.Trie, d.recalled[prefix.Query], d.contexts[prefix.Query]
 	first, _ := t.Children(prefix.Node)
@@ -53,7 +54,7 @@ func (d *decoder) options(prefix search.Prefix, scores []float32, w *walker) opt
 	o := options{relation: d.queries[prefix.Query].Relation, network: scores[:covered], memory: make([]float32, covered)}
 	o.familiarity = float32(math.Log1p(float64(c.visible(o.relation, c.edges.Of(o.relation))))) - 1
 	if prefix.Node == trie.Root {
-		if o.whole = copy(o.memory, recalled[:d.Whole]); d.Echoes && d.parts == both {
+		if o.whole = copy(o.memory, recalled[:d.Whole]); w != nil {
 			o.echoes = d.echo(w, c, o.relation)
 		}
 	}

@@ -41,6 +41,7 @@ func (p *predictor) newWalker() any {
 }
 
 // echo returns how loud each echo of a query is at each whole entity, until the walker's next use.
+// Like the memory, echoes cannot hide the facts of others than the subject.
 func (p *predictor) echo(w *walker, c *reading, relation int32) [][]float32 {
 	g, x := p.Graph, &p.index.lexicon
 	// along leaves out the subject, whose hidden facts it would take.
@@ -55,9 +56,13 @@ func (p *predictor) echo(w *walker, c *reading, relation int32) [][]float32 {
 	alike := func(from []stop) []stop { return w.step(w.step(from, x.stems.of), x.bearers.of) }
 	subject := []stop{{c.subject, 1}}
 	if w.context != c {
-		neighbours := w.step(subject, func(int32) []int32 { return c.neighbours() })
-		w.context, w.text = c, alike(subject)
-		w.neighbours = w.step(neighbours, func(e int32) []int32 { return g.Edges(e).Ends })
+		around := func(e int32) []int32 {
+			if e == c.subject {
+				return c.neighbours()
+			}
+			return g.Edges(e).Ends
+		}
+		w.context, w.text, w.neighbours = c, alike(subject), w.step(w.step(subject, around), around)
 	}
 	answers := w.step(subject, func(int32) []int32 { return c.known(relation) })
 	for i, stops := range [echoes][]stop{

@@ -147,8 +147,11 @@ func (d *decoder) Expand(prefixes []search.Prefix) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := d.walkers.Get().(*walker)
-	defer d.walkers.Put(w)
+	var w *walker
+	if d.Echoes && d.parts == both {
+		w = d.walkers.Get().(*walker)
+		defer d.walkers.Put(w)
+	}
 	for i, prefix := range prefixes {
 		if d.recalled[prefix.Query] == nil {
 			continue
