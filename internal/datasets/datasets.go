@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"kith/internal/fetch"
+	"kith/internal/store"
 )
 
 // Progress follows the download of each file, in bytes. An unknown total is negative.
@@ -65,8 +64,8 @@ func (d dataset) install(ctx context.Context, dir string, progress Progress) err
 	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(dir+".lock", flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	lock, err := store.Lock(ctx, dir, 50*time.Millisecond)
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"kith/internal/store"
 )
 
 // CacheDir returns the folder for downloads, which may not exist yet: $KITH_CACHE, or "kith" in the user's cache.
@@ -49,8 +49,8 @@ func (d download) into(ctx context.Context, dest, hash string) error {
 	if err := os.MkdirAll(filepath.Dir(dest), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(dest+".lock", flock.SetPermissions(0o666)) // never removed, or two processes could each lock a file of this name
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	lock, err := store.Lock(ctx, dest, 50*time.Millisecond)
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

@@ -40,12 +40,16 @@ func (r *reader) factLayout(t *table.Table, columns []column) (layout, error) {
 			return l, fmt.Errorf("%s has two columns called %q: number the right one with --%s-column", t.Name, columns[i].text, role)
 		}
 	}
+	likelier := -1
+	if t.Header == nil && r.options.RelationColumn == "" {
+		likelier = likelierRelations(t.Sample, l)
+	}
 	switch {
 	case t.Header != nil && guessed && r.options.Header == "":
 		r.warn("%s: its columns were taken in order%s", t.Name, describe(t, l))
-	case t.Header == nil && r.options.RelationColumn == "" && likelierRelations(t.Sample, l) >= 0:
+	case likelier >= 0:
 		r.warn("%s has no header, and was read as head, relation and tail in order, but column %[2]d looks more like the relations: if so, pass --relation-column %[2]d",
-			t.Name, likelierRelations(t.Sample, l)+1)
+			t.Name, likelier+1)
 	case t.Header == nil && r.options.Header == "" && startsOddly(t.Sample, l):
 		r.warn("%s: %s was read as a fact; if it is a header, pass --header yes", t.Name, firstRow(t))
 	}

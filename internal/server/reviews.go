@@ -17,9 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"kith"
+	"kith/internal/store"
 )
 
 // The verdicts. That of open takes back an earlier one.
@@ -155,8 +154,8 @@ func (r *Reviews) add(ctx context.Context, v review) error {
 	line = seal(line[:len(line)-1])
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	lock := flock.New(r.path+".lock", flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+	lock, err := store.Lock(ctx, r.path, 2*time.Millisecond)
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

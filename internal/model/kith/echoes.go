@@ -33,7 +33,7 @@ type walker struct {
 }
 
 func (p *predictor) newWalker() any {
-	w := &walker{chances: make([]float32, max(p.Graph.Entities(), len(p.index.bearers.starts)))}
+	w := &walker{chances: make([]float32, max(p.Graph.Entities(), p.index.bearers.Len()))}
 	for i := range w.heard {
 		w.heard[i] = make([]float32, p.Whole)
 	}

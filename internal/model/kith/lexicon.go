@@ -6,6 +6,7 @@ import (
 
 	"kith/internal/graph"
 	"kith/internal/store"
+	"kith/internal/tensor"
 )
 
 // stemLetters is how much of a word counts, so that its forms, and codes that start alike, are one.
@@ -15,20 +16,20 @@ const stemLetters = 4
 type lexicon struct{ stems, bearers links }
 
 // links holds a list of numbers for each number.
-type links struct{ starts, ends []int32 }
+type links struct{ tensor.Lists }
 
 // of returns a list. A guest's is empty.
 func (l *links) of(i int32) []int32 {
-	if int(i)+1 >= len(l.starts) {
+	if int(i) >= l.Len() {
 		return nil
 	}
-	return l.ends[l.starts[i]:l.starts[i+1]]
+	return l.List(int(i))
 }
 
-func newLinks(lists [][]int32) links {
-	l := links{starts: []int32{0}, ends: slices.Concat(lists...)}
-	for i, list := range lists {
-		l.starts = append(l.starts, l.starts[i]+int32(len(list)))
+func newLinks(lists [][]int32) (l links) {
+	for _, list := range lists {
+		l.Add(list...)
+		l.End()
 	}
 	return l
 }
@@ -63,17 +64,17 @@ func newLexicon(g *graph.Graph, descriptions bool) lexicon {
 }
 
 func (x lexicon) put(w *store.Writer) {
-	store.Put(w, "stems.starts", x.stems.starts)
-	store.Put(w, "stems.ends", x.stems.ends)
-	store.Put(w, "bearers.starts", x.bearers.starts)
-	store.Put(w, "bearers.ends", x.bearers.ends)
+	store.Put(w, "stems.ends", x.stems.Ends)
+	store.Put(w, "stems.items", x.stems.Items)
+	store.Put(w, "bearers.ends", x.bearers.Ends)
+	store.Put(w, "bearers.items", x.bearers.Items)
 }
 
 func getLexicon(f *store.File) (x lexicon, _ error) {
 	var errs [4]error
-	x.stems.starts, errs[0] = store.Get[int32](f, "stems.starts")
-	x.stems.ends, errs[1] = store.Get[int32](f, "stems.ends")
-	x.bearers.starts, errs[2] = store.Get[int32](f, "bearers.starts")
-	x.bearers.ends, errs[3] = store.Get[int32](f, "bearers.ends")
+	x.stems.Ends, errs[0] = store.Get[int32](f, "stems.ends")
+	x.stems.Items, errs[1] = store.Get[int32](f, "stems.items")
+	x.bearers.Ends, errs[2] = store.Get[int32](f, "bearers.ends")
+	x.bearers.Items, errs[3] = store.Get[int32](f, "bearers.items")
 	return x, errors.Join(errs[:]...)
 }

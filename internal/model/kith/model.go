@@ -162,7 +162,10 @@ func (m *Model) Plan(t model.Training) train.Plan {
 		}
 		return alone(both)(ctx, queries)
 	}
-	if facts := m.memoryFacts(t.Graph); len(facts) > 0 && m.memory != nil {
+	if m.memory == nil {
+		return plan
+	}
+	if facts := m.memoryFacts(t.Graph); len(facts) > 0 {
 		t.Rate, t.Optimiser = 0, ""
 		memory := m.memory.Stage(t, facts)
 		// It earns its time where it covers the facts, and where entities have enough of them to learn vectors from.
